@@ -1,0 +1,1 @@
+"""What every room needs. Standard library only."""

@@ -1,0 +1,1 @@
+"""Gates in the journal, their views and queries."""

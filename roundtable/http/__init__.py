@@ -1,0 +1,1 @@
+"""The HTTP door. It translates, and holds no rules."""

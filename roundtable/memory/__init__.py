@@ -1,0 +1,1 @@
+"""What a project knows: imported records and past decisions."""

@@ -1,0 +1,1 @@
+"""Which project a checkout is, and which policy holds there."""

@@ -1,0 +1,1 @@
+"""Every operation, once: role checks, and whatever joins two rooms."""

@@ -1,0 +1,1 @@
+"""The journal, its blobs and the disposable index."""

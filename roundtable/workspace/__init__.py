@@ -1,0 +1,1 @@
+"""A checkout's files and git state."""
