@@ -8,14 +8,20 @@ The cost is linear because no pattern can fail after an unbounded scan that anot
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 REDACTED = "[redacted]"
 
 _Span = tuple[int, int]
 
+
+def _word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
 # Each shape is a literal prefix, which `re` finds quickly, and what follows it.
 _TOKEN_SHAPES = {
-    "sk-": r"(?:ant|proj|svcacct|admin|or-v1)-[\w-]{8,}+|(?=[\w-]{0,60}[A-Z0-9])(?:[a-z]{1,8}-)?[^\W_]{20}[\w-]*+",
+    "sk-": r"(?:ant|proj|svcacct|admin|or-v1)-[\w-]{8,}+|(?:[a-z]{1,8}+-)?+[^\W_]{20}[\w-]*+",
     "gh": r"[pousr]_[^\W_]{16}\w*+",
     "github_pat_": r"\w{20,}+",
     "gl": r"(?:pat|dt|rt|cbt|ptt|oas|soat|agent)-[\w-]{16,}+(?:\.\w{2}\.\w{9})?",
@@ -35,7 +41,7 @@ _TOKEN_SHAPES = {
     "hf_": r"[^\W_]{30}\w*+",
     "eyJ": r"[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{8,}+)*+",
     # A snake_case name of just this length is code; a random token all but surely has a capital.
-    "rt_": r"(?!(?:[a-z]{1,15}_){3,20}[a-z]{1,15}\b)[\w-]{43}(?![\w-])",
+    "rt_": r"(?=[\w-]{43}(?![\w-]))(?!(?:[a-z]{1,15}+_){3,20}+[a-z]{1,15}+\b)[\w-]{43}",
 }
 # A token starts a word, or follows an escape such as \n or %20.
 _TOKEN = re.compile(
@@ -59,7 +65,7 @@ _PRIVATE_KEY = re.compile(
 )
 
 _URL_PASSWORD = re.compile(
-    r"""://[^\s:/?#"'`<>;|&\[\]]{0,256}+:(?P<secret>[^\s/"'`<>;|()\[\]{},]{1,256})@(?=[\w\[$<{])"""
+    r"""://[^\s:/?#"'`<>;|&\[\]]{0,256}+:(?!\d++[?#])(?P<secret>[^\s/"'`<>;|()\[\]{},]{1,256})@(?=[\w\[$<{])"""
 )
 
 # These two are matched against lower-cased text, which is several times quicker than ignoring case.
@@ -80,144 +86,24 @@ _ASSIGNMENT = re.compile(
     r"""(?P<secret>(?(quote)[^\s"'`\\]++|[\w+@!][^\s"'`\\,;&|<>()\[\]{}]*+))"""
 )
 
-_NAME_BEFORE = re.compile(r"[\w.-]*", re.ASCII)
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _SECRET_KEY_KINDS = (
     *("api", "access", "secret", "private", "signing", "encryption", "master"),
     *("license", "auth", "account", "client", "app", "deploy", "service", "subscription"),
 )
-_NOT_SECRET_KINDS = frozenset(
-    [
-        "no",
-        "ask",
-        "with",
-        "use",
-        "has",
-        "is",
-        "max",
-        "min",
-        "num",
-        "next",
-        "page",
-        "continuation",
-        "idempotency",
-        "cancellation",
-        "cancel",
-        "pad",
-        "eos",
-        "bos",
-        "unk",
-        "sep",
-        "cls",
-        "mask",
-        "stop",
-        "start",
-        "end",
-        "per",
-        "by",
-    ]
+_NOT_SECRET_KINDS = _word_set(
+    "no ask with use has is max min num next page continuation idempotency cancellation cancel pad eos bos unk sep "
+    "cls mask stop start end per by"
 )
-_NOT_VALUES = frozenset(
-    [
-        "true",
-        "false",
-        "yes",
-        "no",
-        "on",
-        "off",
-        "none",
-        "null",
-        "nil",
-        "undefined",
-        "empty",
-        "unset",
-        "required",
-        "optional",
-        "enabled",
-        "disabled",
-        "redacted",
-        "hidden",
-        "unknown",
-        "unchanged",
-        "missing",
-        "invalid",
-        "expired",
-        "rotated",
-        "revoked",
-        "removed",
-        "never",
-        "always",
-        "todo",
-        "tbd",
-        "n/a",
-        "read",
-        "write",
-        "inherit",
-        "str",
-        "string",
-        "secretstr",
-        "bytes",
-        "int",
-        "bool",
-        "boolean",
-        "number",
-        "text",
-        "any",
-        "object",
-        "varchar",
-        "await",
-        "new",
-        "lambda",
-        "bearer",
-        "basic",
-        "token",
-        "bot",
-        "apikey",
-    ]
+_NOT_VALUES = _word_set(
+    "true false yes no on off none null nil undefined empty unset required optional enabled disabled redacted "
+    "hidden unknown unchanged missing invalid expired rotated revoked removed never always todo tbd n/a read write "
+    "inherit str string secretstr bytes int bool boolean number text any object varchar await new lambda bearer "
+    "basic token bot apikey"
 )
-_PROSE_AFTER_A_FLAG = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "argument",
-        "as",
-        "at",
-        "be",
-        "but",
-        "by",
-        "can",
-        "flag",
-        "for",
-        "from",
-        "if",
-        "in",
-        "instead",
-        "is",
-        "it",
-        "may",
-        "must",
-        "not",
-        "of",
-        "option",
-        "or",
-        "parameter",
-        "should",
-        "so",
-        "switch",
-        "that",
-        "the",
-        "then",
-        "to",
-        "value",
-        "was",
-        "when",
-        "which",
-        "will",
-        "with",
-        "without",
-        "would",
-    ]
+_PROSE_AFTER_A_FLAG = _word_set(
+    "a an and are argument as at be but by can flag for from if in instead is it may must not of option or "
+    "parameter should so switch that the then to value was when which will with without would"
 )
 _REFERENCE = re.compile(
     r"\$[A-Za-z_]\w*$|\$\d$|[{<\[(]|%[\w(]\w*[%)]?s?$|!\w+$|\.{0,2}/[\w.-]{1,24}(?:/|$)|~/|[A-Za-z]:(?:/|$)|arn:"
@@ -229,7 +115,7 @@ _TECHNICAL_TERM = re.compile(
     r"|\d{1,4}-?[a-z]{1,10}$|\d{4}-\d\d-\d\d",
     re.IGNORECASE,
 )
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,20}+|[A-Z]{2,20}+(?![a-z])|[_.:?-])++$")
+_WORDS = re.compile(r"(?:(?:sha|base|oauth|utf|md|v)\d{1,3}(?=_)|[A-Z]?[a-z]{1,20}+|[A-Z]{2,20}+(?![a-z])|[_.:?-])++$")
 _ATTRIBUTE = re.compile(r"[a-z_][a-z_]{0,20}+\d{0,2}(?:\.[A-Za-z_]{1,40}+\d{0,3}[a-z_]{0,20}+)++$")
 _ENDS_LINE = re.compile(r"[ \t]{0,40}(?:\r?\n|#|\Z)")
 _MORE_PROSE = re.compile(r" [a-z]")
@@ -239,7 +125,7 @@ _LONGEST_VALUE_READ = 256
 
 def redact(text: str) -> str:
     """Replace each secret in `text` with `[redacted]`."""
-    pieces = []
+    pieces: list[str] = []
     copied = 0
     for start, end in sorted(_secrets(text)):
         if start > copied or not pieces:
@@ -279,7 +165,12 @@ def _is_credential(text: str, header: re.Match[str]) -> bool:
 def _assigned_secret(text: str, assignment: re.Match[str]) -> _Span | None:
     """Where the value of `name = value` lies, if the name is a secret's and the value is a literal."""
     start, end = assignment.span("secret")
-    quote = assignment["quote"]
+    quote, noun = assignment.group("quote", "noun")
+    name = _name_of(text, assignment)
+    if not _is_secret_name(name, noun) or (assignment["spaced"] and not name.startswith("-")):
+        return None
+    if quote == "`" and "=" in assignment["operator"]:  # a shell runs this
+        return None
     if quote:
         if not text.startswith((quote, "\\" + quote), end):
             return None
@@ -287,12 +178,8 @@ def _assigned_secret(text: str, assignment: re.Match[str]) -> _Span | None:
         return None
     else:
         end = start + len(text[start:end].rstrip(".:"))
-    value = text[start : min(end, start + _LONGEST_VALUE_READ)]
-    name = _name_of(text, assignment)
-    noun = assignment["noun"]
-    if not _is_secret_name(name, noun) or value.lower() in _NOT_VALUES or _REFERENCE.match(value):
-        return None
-    if assignment["spaced"] and not name.startswith("-"):
+    value = text[start:end][:_LONGEST_VALUE_READ]
+    if value.lower() in _NOT_VALUES or (not value.isalnum() and _REFERENCE.match(value)):
         return None
     if value.isdigit():
         taken = len(value) >= (4 if noun.startswith("p") else 6)
@@ -305,10 +192,11 @@ def _assigned_secret(text: str, assignment: re.Match[str]) -> _Span | None:
 
 def _name_of(text: str, assignment: re.Match[str]) -> str:
     start, end = assignment.span("noun")
-    backwards = _NAME_BEFORE.match(text[max(0, start - _LONGEST_NAME) : start][::-1])
-    return text[start - backwards.end() if backwards else start : end]
+    before = text[start - _LONGEST_NAME if start > _LONGEST_NAME else 0 : end]
+    return before[len(before.rstrip(_NAME_CHARACTERS)) :]
 
 
+@lru_cache(maxsize=1024)
 def _is_secret_name(name: str, noun: str) -> bool:
     kind = name[: -len(noun)].lower().replace("-", "_").replace(".", "_").rstrip("_")
     last_word = kind.rpartition("_")[2]
@@ -341,7 +229,7 @@ def _is_literal_word(text: str, assignment: re.Match[str], name: str, value: str
     end = assignment.end()
     operator = assignment["operator"]
     name_start = assignment.end("noun") - len(name)
-    if _ATTRIBUTE.match(value):
+    if "." in value and _ATTRIBUTE.match(value):
         return False
     if assignment["spaced"]:
         is_verb = value.endswith(("s", "ed", "ing")) and _MORE_PROSE.match(text, end)

@@ -79,10 +79,8 @@ def _decode_wide_without_mark(data: bytes) -> str | None:
         if (text := _decode_strictly(data, encoding)) and "\0" not in text and _reads_as_text(text, odd_one_in=100)
     ]
     # Almost any bytes are valid UTF-16, but only the right reading has spaces, line ends or other ASCII in it.
-    best = max(readings, key=_ascii_share, default=None)
-    if best is None or not (_ascii_share(best) > 0.5 or "\n" in best or "\r" in best or " " in best):
-        return None
-    return best
+    plausible = [text for text in readings if re.search(r"[ \r\n]", text) or _ascii_share(text) > 0.5]
+    return max(plausible, key=_ascii_share, default=None)
 
 
 def _ascii_share(text: str) -> float:

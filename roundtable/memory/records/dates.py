@@ -33,11 +33,13 @@ _SPELLINGS = tuple(
     )
 )
 _NUMERIC = re.compile(
-    r"(?<![\w./-])(?P<first>\d\d?)(?P<separator>[/.-]) ?(?P<second>\d\d?)(?P=separator) ?"
+    r"(?<![^\W_])(?<![./-])(?<![Vv]ersion )(?P<first>\d\d?)(?P<separator>[/.-]) ?(?P<second>\d\d?)(?P=separator) ?"
     r"(?P<year>(?:19|20|21)\d\d|\d\d)(?!\d|[./]\d)"
 )
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
-_LINK_OR_FILE = re.compile(r"\[[^\[\]]*+\]\([^()]*+\)|\[\[[^\[\]]*+\]\]|://\S++|(?<!\S)\S+\.(?:md|rst)\b")
+_LINK_OR_FILE = re.compile(
+    r"\[[^\[\]]*+\]\([^()]*+\)|\[\[[^\[\]]*+\]\]|://\S++|(?<!\S)\S+\.(?:md|rst)\b|(?<=by )[\d-]++[a-z]\S*+"
+)
 _DATE_LABEL = re.compile(r"\b(?:date|datum|fecha|status|created|accepted)\b", re.I)
 _NEAR_A_LABEL = 40
 

@@ -15,6 +15,7 @@ _EMBEDDED_DATA = re.compile(
     r"(?:\n[ \t]*+(?:[A-Za-z0-9+/=]{40,}+|[A-Za-z0-9+/=]++(?=[)\"'>])))*+",
     re.ASCII,
 )
+_LICENCE_ABOVE_FRONT_MATTER = re.compile(r"\A(?>\s*+<!--.*?-->)++(?=\s*+---\n)", re.S)
 _SECTION_NUMBER = re.compile(r"^(?:\d{1,2} )+")
 
 
@@ -28,7 +29,8 @@ class Document:
 
 def read_document(text: str, name: str) -> Document:
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    front_matter, body = split_front_matter(_EMBEDDED_DATA.sub("", text))
+    text = _LICENCE_ABOVE_FRONT_MATTER.sub("", _EMBEDDED_DATA.sub("", text))
+    front_matter, body = split_front_matter(text)
     opening, *blocks = rst_blocks(body) if name.lower().endswith(RST_SUFFIXES) else markdown_blocks(body)
     if not blocks or not _is_title(blocks[0], blocks[1:], front_matter):
         return Document(front_matter, "", opening, blocks)

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from roundtable.memory.records.document import Document, section_name
 from roundtable.memory.records.inline import LONGEST_LINE, words
 from roundtable.memory.records.values import Block
-from roundtable.memory.records.vocabulary import FIELD_SECTIONS, FIELDS, Field
+from roundtable.memory.records.vocabulary import FIELD_SECTIONS, FIELDS, PEOPLE_LABELS, Field
 
 # For each field, every place that gives it, the most trusted first. A value may have several lines.
 Fields = dict[Field, list[str]]
@@ -32,8 +32,8 @@ _MOST_LINES = 100
 def find_fields(document: Document) -> Fields:
     fields: Fields = defaultdict(list)
     listed: Fields = defaultdict(list)
-    for key, value in document.front_matter.fields[:_MOST_LINES]:
-        if field := FIELDS.get(words(key)):
+    for key, value in document.front_matter.fields:
+        if (field := FIELDS.get(words(key))) and len(listed[field]) < _MOST_LINES:
             listed[field].append(value[:LONGEST_LINE])
     for field, values in listed.items():
         fields[field].append("\n".join(values))
@@ -45,7 +45,10 @@ def find_fields(document: Document) -> Fields:
 def own_blocks(document: Document) -> Iterator[Block]:
     """The blocks that are not, and are not under, an example or an option."""
     foreign_level: int | None = None
-    for block in document.blocks:
+    # Under a bare "ADR 7", the first subheading is the title, and may be about anything.
+    has_bare_number = bool(re.fullmatch(r"\w* ?\d+", words(document.heading)))
+    yield from document.blocks[:has_bare_number]
+    for block in document.blocks[has_bare_number:]:
         if foreign_level is not None and block.level > foreign_level:
             continue
         foreign_level = block.level if _ABOUT_SOMETHING_ELSE.search(block.heading.lower()) else None
@@ -61,11 +64,12 @@ def own_lines(lines: Sequence[str]) -> list[str]:
 
 def _in_body(document: Document) -> _Found:
     yield from _in_lines(own_lines(document.opening.prose))
+    # Indented fields right under the title are code only by accident.
+    indented = takewhile(lambda line: line[0].isspace(), own_lines(document.opening.text.split("\n")))
+    yield from _in_lines(list(indented))
     blocks = list(own_blocks(document))[:_MOST_LINES]
     # `## Status` over `### Accepted` puts the value in a heading.
-    subheadings = [
-        after.heading if after.level > block.level else "" for block, after in zip(blocks, blocks[1:], strict=False)
-    ]
+    subheadings = [after.heading if after.level > block.level else "" for block, after in pairwise(blocks)]
     for block, subheading in sorted(zip(blocks, [*subheadings, ""], strict=False), key=lambda pair: pair[0].level):
         lines = own_lines(block.prose)
         name = section_name(block.heading)
@@ -121,7 +125,8 @@ def _in_table_row(row: list[str], below: list[str]) -> _Found:
     labels = [FIELDS.get(words(cell)) for cell in row]
     label_below = FIELDS.get(words(below[0])) if below else None
     # Labels run across the top of a wide table, and down the side of a narrow one.
-    is_header = len(below) == len(row) and (any(labels[1::2]) or (len(row) > 2 and not label_below))
+    is_label_beside = any(labels[1::2]) or words(row[1]) in PEOPLE_LABELS
+    is_header = len(below) == len(row) and (is_label_beside or (len(row) > 2 and not label_below))
     values = below if is_header else [*row[1:], ""]
     for cell, field, value in zip(row, labels, values, strict=True):
         if not field:

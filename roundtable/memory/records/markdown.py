@@ -14,6 +14,7 @@ _COMMENT_FINDER = MarkdownIt("commonmark").disable(["inline", "text_join", "bloc
 _CODE_SPAN_OR_COMMENT = re.compile(r"(?P<code>`[^`\n]*+`)|<!--(?:.*?-->|(?P<unclosed>.*+))", re.S)
 _HTML_HEADING = re.compile(r" {0,3}<h([1-6])\b[^<>]*+>(.{1,500})</h\1>\s*+$", re.I)
 _HEADING_WITHOUT_SPACE = re.compile(r"(#{1,6})([^\W\d_a-z].*+|\d++\. .*+)")
+_ODD_SPACE_AFTER_HASHES = re.compile(r"^(#{1,6})[\xa0\u202f\u3000]", re.M)
 _QUOTED_FENCE = re.compile(r" {0,3}>[ >]*+(?:```|~~~)")
 _FIELD = re.compile(r"\W{0,4}(?:status|date)\W{0,3}:", re.I)
 
@@ -21,7 +22,7 @@ _Headings = dict[int, tuple[int, str, int]]  # first line: level, text, line aft
 
 
 def markdown_blocks(text: str) -> list[Block]:
-    lines = _without_comments(text).split("\n")
+    lines = _without_comments(_ODD_SPACE_AFTER_HASHES.sub(r"\1 ", text)).split("\n")
     headings, code = _structure(lines)
     starts = [(0, (0, "", 0)), *sorted(headings.items())]
     ends = [start for start, _ in starts[1:]] + [len(lines)]

@@ -20,7 +20,9 @@ _REFERENCE = re.compile(
     r"|(?<![\w./-])(?:(?:adr|rfc|decision|record)s?[ _-]?)?#?(?P<number>\d{1,5}+)(?![\w/]|[.-]\d)",
     re.I,
 )
-_BETWEEN_REFERENCES = re.compile(r"(?:\W|_|and\b|by\b|the\b|both\b|adrs?\b|decisions?\b|records?\b|see\b)*+", re.I)
+_BETWEEN_REFERENCES = re.compile(
+    r"(?:\([^()]*+\)|\W|_|and\b|by\b|the\b|both\b|adrs?\b|decisions?\b|records?\b|see\b)*+", re.I
+)
 _DEFINITION = re.compile(r"^ {0,3}(?:\[([^\[\]\n]++)\]|\.\. _([^:\n]++)):[ \t]++(\S++)", re.M)
 _LEADING_NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)\W*+(?:[^\W\d_]{1,8}+[ _#-]{0,2})?0*(\d{1,8})(?!\d)")
 _ONLY_A_NUMBER = re.compile(r"(?:[^\W\d_]{1,8}+[ _-]?)?#?0*(\d{1,8})\.?")
@@ -33,7 +35,7 @@ def link_definitions(text: str) -> dict[str, str]:
 
 def leading_references(text: str, definitions: Mapping[str, str]) -> tuple[list[str], str]:
     """The references listed at the start of `text`, and the words after them."""
-    references = []
+    references: list[str] = []
     position = 0
     for match in _REFERENCE.finditer(text):
         between = text[position : match.start()]

@@ -25,6 +25,7 @@ _PLACEHOLDER_TITLE = re.compile(
     r"|(?:(?:m?adr|architecture|architectural|decision|record) )*template)"
 )
 _PLACEHOLDER = re.compile(r"\W*?(?:[\[{<][^\[\]{}<>]{8,}+[\]}>]+\W*+$|\{\{)")
+_PROMPT = re.compile(r"\W*+(?:what\b.*\?|(?:describe|explain|state|this section)\b.*)\W*", re.I)
 _PLACEHOLDER_DATE = re.compile(r"yyyy|dd.mm|mm.dd|^\W*+date\W*+$", re.I)
 _LISTED_LINK = re.compile(r"\s*+(?:[-*+|]|\d++\.|\[).*?(?:\]\((?!#|https?:)|\[\[|:doc:)")
 _TABLE_OF_CONTENTS = re.compile(r"^\.\. toctree::|^```\{toctree\}", re.M)
@@ -54,22 +55,30 @@ def skip_reason(text: str, name: str) -> str | None:
 
 def _is_template(document: Document, fields: Fields, named: str, content: list[str]) -> bool:
     """One sign is not enough: real records are about templates, and keep a placeholder or two."""
-    title = document.heading or next(iter(fields["title"]), "")
-    is_dated = any(has_date(value) for value in fields["date"])
-    if _TEMPLATE_NAME.fullmatch(named) and number_of(named) in (None, "0"):
+    is_numbered = number_of(named) not in (None, "0")
+    if _TEMPLATE_NAME.fullmatch(named) and not is_numbered:
         return True
+    title = document.heading or next(iter(fields["title"]), "")
+    is_filled_in = _has_status(fields) or any(map(has_date, fields["date"]))
     signs = (
+        "template" in named.split() and not is_numbered and not is_filled_in,
         bool(_PLACEHOLDER_TITLE.fullmatch(plain(title).lower())),
-        any(
-            (is_menu(value) and read_status(value) == "unknown") or words(value) == "status"
-            for value in fields["status"]
-        )
-        or any(_PLACEHOLDER_DATE.search(value) for value in fields["date"]),
-        sum(bool(_PLACEHOLDER.match(line)) for line in content) * 3 >= len(content),
-        "template" in named.split() and not is_dated and not _has_status(fields) and number_of(named) in (None, "0"),
+        _has_blank_fields(fields),
+        _has_blank_body(document, content),
     )
-    title_is_blank, _, body_is_blank, _ = signs
-    return sum(signs) >= 2 and (title_is_blank or body_is_blank or "template" in named) and bool(title or content)
+    return sum(signs) >= 2
+
+
+def _has_blank_fields(fields: Fields) -> bool:
+    offers_statuses = any(is_menu(value) or words(value) == "status" for value in fields["status"])
+    return (offers_statuses and not _has_status(fields)) or any(map(_PLACEHOLDER_DATE.search, fields["date"]))
+
+
+def _has_blank_body(document: Document, content: list[str]) -> bool:
+    decisions = [block.text.strip() for block in document.blocks if section_name(block.heading) == "decision"]
+    if decisions and _PROMPT.fullmatch(decisions[0][:LONGEST_LINE]):
+        return True
+    return sum(bool(_PLACEHOLDER.match(line)) for line in content) * 3 >= len(content)
 
 
 def _has_status(fields: Fields) -> bool:

@@ -15,8 +15,8 @@ IN_PART = re.compile(
 )
 
 _LEAD_IN = (
-    r"(?:this|the|adr|rfc|decision|record|document|proposal(?= (?:is|was|has))|status|is|was|has|been|it|now|later|then"
-    r"|currently|since|and|but|fully|formally|conditionally|partly|partially|mostly|largely|in part|as of|on|x"
+    r"(?:this|the|adr|rfc|decision|record|document|proposal(?= (?:is|was|has|accepted|approved|rejected|withdrawn))|status|is|was|has|been|it|now|later|then"
+    r"|currently|since|and|but|fully|formally|conditionally|partly|partially|mostly|largely|in part|as of|on(?! hold)|x"
     rf"|{'|'.join(names[:3] + '[a-z]*' for names in MONTHS)}|\d+(?:st|nd|rd|th)?)"
 )
 _PHRASE = "|".join(sorted(STATUSES, key=len, reverse=True))
@@ -25,6 +25,7 @@ _CLAUSE_END = re.compile(r"[;,()|:→⇒]|\.(?:\s|$)|[-=]>|\s[-–—/]\s|\s(?=a
 # A later word changes the status only if it stands as one: not in "Accepted. Rejected options are below".
 _STANDS_AS_STATUS = re.compile(rf"$|(?:by|on|in|as|at|since|adr)\b|{_LEAD_IN}\b(?<!the)(?<!this)")
 _NAMES_ANOTHER_RECORD = re.compile(r"\b(?:super[sc]ee?des|replaces|amends|extends|see|relate[sd]|depends|refines)\b")
+_BY_NOTHING = re.compile(r"by (?:none|nothing|n a|tbd)\b")
 _UNTICKED = re.compile(r"\[ \][^\[]*+|☐[^☑☒]*+")
 _PROGRESS: dict[Status, int] = {"proposed": 1, "accepted": 2, "rejected": 3, "deprecated": 3, "retracted": 3}
 _MOST_LINES = 20
@@ -72,11 +73,14 @@ def _statuses_in(line: str, *, is_first: bool) -> Iterator[Status]:
     about_another = False
     for clause, following in zip(clauses, [*clauses[1:], ""], strict=True):
         match = _CLAUSE.match(clause)
-        if match and (is_first or _STANDS_AS_STATUS.match(match["rest"])):
+        is_blank_field = clause.endswith("ed by") and (not following or _BY_NOTHING.match(f"by {following}"))
+        if match and not (is_blank_field and not is_first) and (is_first or _STANDS_AS_STATUS.match(match["rest"])):
             status = STATUSES[match["phrase"]]
             is_qualified = IN_PART.search(match["lead"]) or is_in_part(match["rest"]) or is_in_part(following)
             if status in ("superseded", "deprecated") and is_qualified:
                 yield "accepted"
+            elif not is_first and (match["phrase"] == "amended" or _BY_NOTHING.match(match["rest"])):
+                continue
             elif not about_another or (status == "superseded" and match["rest"].startswith("by")):
                 yield status
             is_first = False

@@ -19,13 +19,14 @@ _SUBJECT = r"\bthis (?:adr|rfc|decision|record|document|proposal|one)(?: record)
 _AUXILIARIES = r"(?:(?:is|was|has|been|now|since|also|hereby|therefore|fully|entirely|and|but|later|then|it)[ *_]++)*+"
 # Among a record's fields and links the subject goes without saying; in its body it has to be named.
 _CLAIM_AMONG_FIELDS = re.compile(
-    rf"(?:^|[^\w\s]|\d|(?:accepted|approved|this|{_SUBJECT}))[ _]*+{_AUXILIARIES}{_VERB}", re.I
+    rf"(?:^|[^\w\s]|\d|accepted|approved|this|{_SUBJECT})[ _]*+{_AUXILIARIES}{_VERB}", re.I
 )
 _CLAIM_OPENING_A_LINE = re.compile(rf"^\W*+(?:(?:note|warning|update|important)\W++)?{_VERB}", re.I)
 _CLAIM_IN_PROSE = re.compile(rf"{_SUBJECT}[ *_]++{_AUXILIARIES}{_VERB}", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|once|until|unless|whether)\b[^.]*+$", re.I)
 _LIMITED_TO = re.compile(r"['’]s\b|\W*+(?:for|on the|with respect|as to|where)\b", re.I)
 _MENTIONS_REPLACING = re.compile(r"super[sc]e|replace|obsolete|in favo", re.I)
+_NAMES_A_RECORD = re.compile(r"\b(?:adr|rfc|decision|record)s?\W{0,3}\d|\b0\d|\.(?:md|rst)\b|\[\[|:doc:|:ref:", re.I)
 _MOST_CLAIMS = 100
 
 
@@ -38,15 +39,20 @@ class Supersession:
 def find_supersession(document: Document, fields: Fields) -> Supersession:
     definitions = link_definitions("\n".join(block.text for block in (document.opening, *document.blocks)))
     found = Supersession()
-    for name, references in (("superseded_by", found.superseded_by), ("supersedes", found.supersedes)):
-        for label, values in fields.items():
-            for line in "\n".join(values).split("\n")[:_MOST_CLAIMS] if label == name else ():
-                references += _whole_references(line, definitions)
+    for values, references in (
+        (fields["superseded_by"], found.superseded_by),
+        (fields["supersedes"], found.supersedes),
+    ):
+        for line in "\n".join(values).split("\n")[:_MOST_CLAIMS]:
+            references += _whole_references(line, definitions)
     for claim in _claims(document, fields):
         before, after = claim.string[: claim.end()], claim.string[claim.end() :]
         if not _CONDITION.search(before) and not IN_PART.search(before[-40:].rpartition(". ")[2]):
             references = found.superseded_by if claim["replaced"] else found.supersedes
-            references += _whole_references(after, definitions)
+            named = _whole_references(after, definitions)
+            # In a sentence, "replaces 3 servers" and "replaces [Cron](https://…)" name no record.
+            if claim.re is not _CLAIM_IN_PROSE or _NAMES_A_RECORD.search(after[:200]):
+                references += named
     return found
 
 

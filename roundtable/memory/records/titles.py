@@ -14,7 +14,7 @@ _SEPARATOR = r"(?: ?[:：|–—] ?| -+ |\. |\) )"
 _NUMBER = r"(?:\d{4}-\d\d-\d\d|\d{1,8}[a-z]?(?:[.-]\d{1,4})?)"
 _NUMBERING = re.compile(
     rf"\[(?:{_KIND}[ _#-]{{0,2}}{_NUMBER}|{_NUMBER}|{_KIND})\](?:{_SEPARATOR}| )"
-    rf"|{_KIND}[ _#:-]{{0,3}}{_NUMBER}(?:{_SEPARATOR}|[ _-]|$)"
+    rf"|(?!rfc ?[1-9]\d{{3}} \w){_KIND}[ _#:-]{{0,3}}{_NUMBER}(?:{_SEPARATOR}|[ _-]|$)"
     rf"|(?:{_KIND}|(?:(?-i:[A-Z]{{2,6}})[ -]0\d{{1,4}})|{_NUMBER}){_SEPARATOR}(?!\d\d\b)"
     rf"|0\d{{1,5}}[ ._-](?!\d)|\d{{1,4}}\.(?=[^\W\dx])|{_KIND}$",
     re.I,

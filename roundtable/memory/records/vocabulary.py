@@ -27,6 +27,7 @@ _FIELD_LABELS: dict[Field, str] = {
     "superseded_by": "superseded by, superceded by, superseeded by, supersededby, replaced by, obsoleted by",
 }
 FIELDS = {label: field for field, labels in _FIELD_LABELS.items() for label in _phrases(labels)}
+PEOPLE_LABELS = frozenset(_phrases("author, authors, owner, owners, deciders, decision makers, reviewers, approvers"))
 
 _STATUS_PHRASES: dict[Status, str] = {
     "accepted": "accepted, accept, approved, adopted, agreed, decided, active, implemented, final, finalized, "
