@@ -102,20 +102,23 @@ _NOT_VALUES = _word_set(
     "basic token bot apikey"
 )
 _PROSE_AFTER_A_FLAG = _word_set(
-    "a an and are argument as at be but by can flag for from if in instead is it may must not of option or "
-    "parameter should so switch that the then to value was when which will with without would"
+    "a an and are argument as at be but by can flag for from if in instead is it may must needs not of option or "
+    "overrides parameter requires should so switch takes that the then to value was when which will with without "
+    "would"
 )
 _REFERENCE = re.compile(
     r"\$[A-Za-z_]\w*$|\$\d$|[{<\[(]|%[\w(]\w*[%)]?s?$|!\w+$|\.{0,2}/[\w.-]{1,24}(?:/|$)|~/|[A-Za-z]:(?:/|$)|arn:"
     r"|[\w.-]+(?:/[\w.-]+)*\.(?:pem|key|txt|json|ya?ml|env|toml|md|py|js|ts)(?::\d+)?$"
-    r"|[a-z_.-]+(?:/[a-z_.-]+)+$|.*?(?:\$[({]|\{\{|\[redacted\])"
+    r"|[a-z_.-]+(?:/[a-z_.-]+)+$|[\w.]+\(.*\)$|.*?(?:\$[({]|\{\{|\[redacted\])"
 )
 _TECHNICAL_TERM = re.compile(
     r"(?:oauth|sha|aes|rsa|[hre]s|base|utf|x\.?|ed|argon|pbkdf|md|u?int|[uiv])-?\d[\d.]*(?:-?[a-z]{1,4})?$"
     r"|\d{1,4}-?[a-z]{1,10}$|\d{4}-\d\d-\d\d",
     re.IGNORECASE,
 )
-_WORDS = re.compile(r"(?:(?:sha|base|oauth|utf|md|v)\d{1,3}(?=_)|[A-Z]?[a-z]{1,20}+|[A-Z]{2,20}+(?![a-z])|[_.:?-])++$")
+_WORDS = re.compile(
+    r"(?:(?:sha|base|oauth|utf|md|v)\d{1,3}(?=_)|OAuth|[A-Z]?[a-z]{1,20}+|[A-Z]{2,20}+(?![a-z])|T$|[_.:?-])++$"
+)
 _ATTRIBUTE = re.compile(r"[a-z_][a-z_]{0,20}+\d{0,2}(?:\.[A-Za-z_]{1,40}+\d{0,3}[a-z_]{0,20}+)++$")
 _ENDS_LINE = re.compile(r"[ \t]{0,40}(?:\r?\n|#|\Z)")
 _MORE_PROSE = re.compile(r" [a-z]")
@@ -144,12 +147,20 @@ def _secrets(text: str) -> Iterator[_Span]:
     for match in _URL_PASSWORD.finditer(text):
         if not _REFERENCE.match(match["secret"]):
             yield match.span("secret")
-    for match in _AUTHORIZATION.finditer(lowered):
+    for match in _named_values(_AUTHORIZATION, lowered):
         if _is_credential(text, match):
             yield match.span("secret")
-    for match in _ASSIGNMENT.finditer(lowered):
+    for match in _named_values(_ASSIGNMENT, lowered):
         if span := _assigned_secret(text, match):
             yield span
+
+
+def _named_values(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Like `finditer`, but what looked like a value may end in the next name, as in `auth: password: x`."""
+    position = 0
+    while match := pattern.search(text, position):
+        yield match
+        position = max(match.start("secret"), match.end() - _LONGEST_NAME)
 
 
 def _is_credential(text: str, header: re.Match[str]) -> bool:
@@ -168,6 +179,9 @@ def _assigned_secret(text: str, assignment: re.Match[str]) -> _Span | None:
     quote, noun = assignment.group("quote", "noun")
     name = _name_of(text, assignment)
     if not _is_secret_name(name, noun) or (assignment["spaced"] and not name.startswith("-")):
+        return None
+    # Glued to a secret, the name began inside it, and must not be read anew once that is gone.
+    if text.endswith(REDACTED, 0, assignment.end("noun") - len(name)):
         return None
     if quote == "`" and "=" in assignment["operator"]:  # a shell runs this
         return None

@@ -78,6 +78,7 @@ def test_only_the_value_of_a_secret_name_is_taken(around, value):
         "Authorization: %s",
         "send it as Bearer %s please",
         "X-Api-Key: %s",
+        "auth: password: %s",
         "aws_secret_access_key = %s",
         "The password: %s. Keep it safe.",
         "**Password:** `%s`",
@@ -121,6 +122,9 @@ def test_key_markers_cannot_hide_the_text_between_them():
         "token = self.oauth2_token",
         "def login(password: str, token: Token | None = None):",
         "    password: str",
+        "    password: OAuthFlow | None",
+        "The cached token: `get_token()` refreshes it.",
+        "--password requires --user",
         "    api_key: Optional[str]",
         "if token == 'abc123def':",
         "max_tokens=100",
@@ -174,6 +178,11 @@ def test_key_markers_cannot_hide_the_text_between_them():
 )
 def test_meaning_is_never_hidden(text):
     assert redact(text) == text
+
+
+def test_a_name_glued_to_a_token_is_not_read_on_a_second_pass():
+    once = redact(TOKENS[4] + "--token word")
+    assert redact(once) == once == "[redacted]--token word"
 
 
 def test_json_stays_json():

@@ -51,7 +51,7 @@ def test_a_file_that_is_no_record_is_skipped_with_the_reason(name, text, reason)
         ("README.md", f"# Share a layout{RECORD}"),
         ("index.md", f"# Share a layout{RECORD}"),
         ("0006-braces.md", "# Mark blanks with braces\n\n```\n{say what led here}\n{say what we do}\n```\n"),
-        ("0007-forgot.md", f"# Use queues\n\nStatus: proposed | accepted | rejected\nDate: YYYY-MM-DD{PROMPTS}"),
+        ("0007-forgot.md", "# Use queues\n\nStatus: proposed | accepted | rejected\nDate: YYYY-MM-DD\n\nJobs wait."),
         ("0008-stub.md", "# Rotate keys\n\n[Kept in the private repository](https://example.org/8)"),
         ("0009-roundup.md", f"# Retire three rules\n\n{LINKS}"),
         ("0010-tabs.md", "# Use tabs\n"),

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from roundtable.memory.records.document import Document, section_name
 from roundtable.memory.records.inline import LONGEST_LINE, words
 from roundtable.memory.records.values import Block
-from roundtable.memory.records.vocabulary import FIELD_SECTIONS, FIELDS, PEOPLE_LABELS, Field
+from roundtable.memory.records.vocabulary import FIELD_SECTIONS, FIELDS, PEOPLE_LABELS, STANDARD_SECTIONS, Field
 
 # For each field, every place that gives it, the most trusted first. A value may have several lines.
 Fields = dict[Field, list[str]]
@@ -69,7 +69,7 @@ def _in_body(document: Document) -> _Found:
     yield from _in_lines(list(indented))
     blocks = list(own_blocks(document))[:_MOST_LINES]
     # `## Status` over `### Accepted` puts the value in a heading.
-    subheadings = [after.heading if after.level > block.level else "" for block, after in pairwise(blocks)]
+    subheadings = [after.heading if _is_value_under(after, block) else "" for block, after in pairwise(blocks)]
     for block, subheading in sorted(zip(blocks, [*subheadings, ""], strict=False), key=lambda pair: pair[0].level):
         lines = own_lines(block.prose)
         name = section_name(block.heading)
@@ -83,6 +83,10 @@ def _in_body(document: Document) -> _Found:
         elif name in FIELD_SECTIONS:
             yield from _in_lines(list(takewhile(_is_field_like, lines)))
     yield from _in_lines(_footer(blocks[-1].prose) if blocks else [])
+
+
+def _is_value_under(block: Block, label: Block) -> bool:
+    return block.level > label.level and section_name(block.heading) not in STANDARD_SECTIONS
 
 
 def _footer(lines: Sequence[str]) -> list[str]:

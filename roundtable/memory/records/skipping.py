@@ -58,7 +58,7 @@ def _is_template(document: Document, fields: Fields, named: str, content: list[s
     is_numbered = number_of(named) not in (None, "0")
     if _TEMPLATE_NAME.fullmatch(named) and not is_numbered:
         return True
-    title = document.heading or next(iter(fields["title"]), "")
+    title = document.heading or next(filter(None, fields["title"]), "title" if fields["title"] else "")
     is_filled_in = _has_status(fields) or any(map(has_date, fields["date"]))
     signs = (
         "template" in named.split() and not is_numbered and not is_filled_in,

@@ -15,7 +15,8 @@ IN_PART = re.compile(
 )
 
 _LEAD_IN = (
-    r"(?:this|the|adr|rfc|decision|record|document|proposal(?= (?:is|was|has|accepted|approved|rejected|withdrawn))|status|is|was|has|been|it|now|later|then"
+    r"(?:this|the|adr|rfc|decision|record|document|"
+    r"proposal(?= (?:is|was|has|accepted|approved|rejected|withdrawn))|status|is|was|has|been|it|now|later|then"
     r"|currently|since|and|but|fully|formally|conditionally|partly|partially|mostly|largely|in part|as of|on(?! hold)|x"
     rf"|{'|'.join(names[:3] + '[a-z]*' for names in MONTHS)}|\d+(?:st|nd|rd|th)?)"
 )
