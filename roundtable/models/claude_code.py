@@ -102,7 +102,9 @@ class ClaudeCodeModel:
             f"--json-schema={json.dumps(prompt.reply_schema)}",
         )
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(prompt.max_output_tokens)}
-        async with self._run(arguments, f"{prompt.shared}\n\n{prompt.own}", limit) as child:
+        # Text that opens with a slash is taken for a command, even when commands are off.
+        text = f"Your task follows.\n\n{prompt.shared}\n\n{prompt.own}"
+        async with self._run(arguments, text, limit) as child:
             try:
                 return await self._follow(child)
             except ValidationError as error:
@@ -176,10 +178,10 @@ class ClaudeCodeModel:
         if not result.is_error:
             if result.stop_reason not in _NORMAL_STOPS:
                 raise failures.abnormal_ending(result.stop_reason, usage)
-            output = result.structured_output
-            return failures.whole_reply(result.result if output is None else json.dumps(output), usage)
+            if result.structured_output is not None:
+                return Reply(text=json.dumps(result.structured_output), usage=usage)
         said = self._clean(result.result or " ".join(result.errors))
-        if result.terminal_reason == "max_turns":
+        if not result.is_error or result.terminal_reason == "max_turns":
             raise ModelFailure("malformed", f"{_WHO} got no reply that fits the schema: {said}", usage=usage)
         status = f" with status {result.api_error_status}" if result.api_error_status else ""
         message = f"{_WHO} failed{status}: {said}"

@@ -88,7 +88,7 @@ class OpenAIModel:
             return override or _OPENAI_CONTEXT_TOKENS
         self._is_ollama = await ollama.is_ollama(server)
         if self._is_ollama:
-            self._ollama_window = await ollama.ollama_window(server, self._name)
-            return override or self._ollama_window or ollama.DEFAULT_WINDOW
+            self._ollama_window = await ollama.ollama_window(server, self._name) or override or ollama.DEFAULT_WINDOW
+            return override or self._ollama_window
         told = override or await llama_cpp_context(server) or await listed_context(server, self._name)
         return told or _UNTOLD_CONTEXT_TOKENS
