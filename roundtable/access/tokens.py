@@ -1,0 +1,86 @@
+"""Tokens. The journal holds their hashes, and each is shown once."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from roundtable.base.errors import Forbidden, NotFound, Unauthorized
+from roundtable.base.home import write_private
+from roundtable.store.events import Draft, Write
+from roundtable.store.journal import Journal
+
+Role = Literal["agent", "human"]
+OWNER = "owner"
+
+
+@dataclass(frozen=True)
+class Principal:
+    token_id: str
+    name: str
+    role: Role
+    since: datetime
+
+    def require_human(self, action: str) -> None:
+        if self.role != "human":
+            raise Forbidden(f"Only a person may {action}, and this token has the agent role.")
+
+
+class Tokens:
+    def __init__(self, journal: Journal, owner_file: Path) -> None:
+        self._journal, self._owner_file = journal, owner_file
+        self._by_hash: dict[str, Principal] = {}
+
+    async def load(self) -> None:
+        """Read the live tokens, and give the home's owner one if theirs is gone."""
+        events = await self._journal.read(lambda journal: journal.family("token"))
+        revoked = {event.stream for event in events if event.type == "token_revoked"}
+        self._by_hash = {
+            event.body["hash"]: Principal(event.stream.split("/")[1], event.body["name"], event.body["role"], event.at)
+            for event in events
+            if event.stream not in revoked
+        }
+        owners = self._owner_file.read_text(errors="replace").strip() if self._owner_file.exists() else ""
+        if _hash(owners) not in self._by_hash:
+            token = _new_token()
+            write_private(self._owner_file, token + "\n")
+            await self._issue(token, OWNER, "human", actor="daemon")
+
+    def authenticate(self, token: str | None) -> Principal:
+        if not token:
+            raise Unauthorized("No token was sent. Send `Authorization: Bearer TOKEN`.")
+        if (principal := self._by_hash.get(_hash(token))) is None:
+            raise Unauthorized("This daemon does not know the token: it is mistyped, revoked or another home's.")
+        return principal
+
+    def live(self) -> list[Principal]:
+        return list(self._by_hash.values())
+
+    async def create(self, name: str, role: Role, *, actor: str) -> str:
+        token = _new_token()
+        await self._issue(token, name, role, actor=actor)
+        return token
+
+    async def revoke(self, name_or_id: str, *, actor: str) -> list[Principal]:
+        revoked = [each for each in self.live() if name_or_id in (each.name, each.token_id)]
+        if not revoked:
+            raise NotFound(f"No live token has the name or id {name_or_id!r}.")
+        writes = [Write(f"token/{each.token_id}", None, (Draft("token_revoked"),)) for each in revoked]
+        await self._journal.append(writes, project=None, actor=actor)
+        await self.load()
+        return revoked
+
+    async def _issue(self, token: str, name: str, role: Role, *, actor: str) -> None:
+        issued = Draft("token_issued", {"name": name, "role": role, "hash": _hash(token)})
+        await self._journal.append([Write(f"token/t-{secrets.token_hex(6)}", 0, (issued,))], project=None, actor=actor)
+        await self.load()
+
+
+def _new_token() -> str:
+    return "rt_" + secrets.token_urlsafe(32)
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

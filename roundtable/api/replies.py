@@ -1,0 +1,262 @@
+"""What callers get back."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from roundtable.protocol.ballot import Objection, Seat, Task
+from roundtable.protocol.calls import Fault
+from roundtable.protocol.gate import State
+from roundtable.protocol.motion import Option
+from roundtable.protocol.outcomes import Decider, Ruling, Scope
+from roundtable.protocol.passage import Authority, Passage, Status
+from roundtable.protocol.policy import Autonomy
+
+
+class Point(BaseModel):
+    seat: Seat
+    choice: str
+    point: str
+
+
+class Brief(BaseModel):
+    reason: str
+    fault: bool = Field(description="Something broke, as opposed to the panel disagreeing.")
+    why: str
+    recommended: str | None
+    recommended_because: str
+    conditions: list[str]
+    points: list[Point]
+    can_rerun: bool
+    since: datetime
+
+
+class BallotReply(BaseModel):
+    seat: Seat
+    model: str
+    choice: str | None = Field(None, description="Null when the seat failed.")
+    counts_as: str | None = Field(None, description="`revise` for an approval with a blocking objection.")
+    confidence: float | None = None
+    argument: str = ""
+    evidence: list[str] = []
+    struck: int = Field(0, description="Citations of passages that the dossier does not hold.")
+    objections: list[Objection] = []
+    fixes: list[str] = []
+    fault: Fault | None = None
+
+
+class RoundReply(BaseModel):
+    sitting: int
+    number: int
+    version: int
+    ballots: list[BallotReply]
+
+
+class RevisionReply(BaseModel):
+    deadline: datetime
+    instructions: str | None
+    objections: list[str]
+
+
+class Cost(BaseModel):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    usd: float | None = Field(description="Null when a model's price is unknown.")
+    seconds: float
+
+
+class GateReply(BaseModel):
+    id: str
+    version: int = Field(description="Of the proposal: 1 as asked, and one more for each revision.")
+    sequence: int = Field(description="Grows with every event. Pass it as `after` to wait for the next.")
+    state: State
+    verdict: str | None = Field(description="accept, reject or an option's id.")
+    verdict_text: str | None = Field(description="The chosen option's text.")
+    decided_by: Decider | None
+    amended: bool = Field(description="The approval is for a changed text, or has conditions.")
+    reasoning: str | None
+    escalation: Brief | None
+    revision: RevisionReply | None
+    project: str
+    kind: str
+    question: str
+    proposal: str = Field(description="The text as it now stands, or as it was ruled on.")
+    asked_proposal: str | None = Field(description="The text as first asked, if that differs.")
+    changes: list[str]
+    fixes: list[str]
+    options: list[Option]
+    recommended: str | None
+    attachments: list[str]
+    paths: list[str]
+    topics: list[str]
+    irreversible: bool
+    run: str | None
+    origin: str
+    route: str
+    margin: str | None
+    scope: Scope | None
+    person: str | None
+    precedent: str | None
+    overturned: list[Ruling]
+    withdrawal: str | None
+    dissent: list[BallotReply]
+    cited: list[str]
+    ungrounded: bool = Field(description="The panel sat with an empty dossier.")
+    rounds: list[RoundReply]
+    hearing: list[Task] = Field(description="Who is yet to answer in the present step.")
+    paused_until: datetime | None
+    dossier: list[Passage]
+    repeats: list[str]
+    quorum: int | None
+    models: dict[Seat, str]
+    autonomy: Autonomy | None
+    policy: str
+    fingerprint: str | None
+    cost: Cost
+    opened_at: datetime
+    decided_at: datetime | None
+    forgotten: bool
+    warnings: list[str] = []
+
+
+class EntryReply(BaseModel):
+    id: str
+    kind: str
+    title: str
+    status: Status
+    date: str | None
+    source: str
+    authority: Authority
+    superseded_by: str | None
+
+
+class WholeEntry(EntryReply):
+    text: str
+
+
+class Skipped(BaseModel):
+    path: str
+    reason: str
+
+
+class ImportReply(BaseModel):
+    project: str
+    imported: int
+    unchanged: int
+    removed: int
+    skipped: list[Skipped]
+    roots: list[str]
+
+
+class InitReply(ImportReply):
+    written: list[str]
+    warnings: list[str]
+
+
+class PolicyReply(BaseModel):
+    extends: str
+    hash: str
+    policy: dict[str, object] = Field(description="With every default filled in. A lifted budget is null.")
+    pending_hash: str | None = None
+    pending_diff: str | None = None
+    problem: str | None = None
+
+
+class ProjectReply(BaseModel):
+    id: str
+    name: str
+    checkouts: list[str]
+
+
+class TokenReply(BaseModel):
+    id: str
+    name: str
+    role: str
+    since: datetime
+
+
+class NewTokenReply(TokenReply):
+    token: str
+
+
+class ProgressReply(BaseModel):
+    stage: str
+    done_bytes: int
+    total_bytes: int
+
+
+class ModelReply(BaseModel):
+    models: dict[Seat, str]
+    chosen_by: str
+    autonomy: Autonomy
+    preparing: ProgressReply | None
+    notices: list[str]
+
+
+class StatusReply(ModelReply):
+    url: str
+    pid: int
+    version: str
+    home: str
+    project: str | None
+    gates: dict[str, int] = Field(description="Open gates by state, in all projects.")
+
+
+class Check(BaseModel):
+    name: str
+    result: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+class MadrReply(BaseModel):
+    file_name: str
+    text: str
+
+
+class ReplayReply(BaseModel):
+    matches: bool
+    difference: str | None
+    gate: GateReply
+
+
+class Notice(BaseModel):
+    """One journal event, without its text."""
+
+    position: int
+    type: str
+    at: datetime
+    project: str
+    gate: str
+    sequence: int
+
+
+class Archived(BaseModel):
+    events: int
+    blobs: int
+
+
+class Erased(BaseModel):
+    forgotten: list[str]
+
+
+class Reindexed(BaseModel):
+    entries: int
+    gates: int
+
+
+class Health(BaseModel):
+    status: Literal["ok", "stopping"]
+    version: str
+
+
+class Problem(BaseModel):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: str

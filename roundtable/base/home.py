@@ -1,0 +1,71 @@
+"""The folder that holds one daemon's data, and the files by which clients find that daemon."""
+
+import fcntl
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from roundtable.base.errors import Unavailable
+
+
+class Home:
+    def __init__(self, path: Path | str | None = None) -> None:
+        self.path = Path(path or os.environ.get("ROUNDTABLE_HOME") or _data_folder()).expanduser().absolute()
+        self.journal = self.path / "journal.db"
+        self.index = self.path / "index.db"
+        self.owner_token = self.path / "owner.token"
+        self.model_choice = self.path / "model"
+        self.models = self.path / "models"
+        self.log = self.path / "daemon.log"
+        # Held for as long as a daemon lives. The kernel releases it on any death, which a pid file cannot promise.
+        self.daemon_lock = self.path / "daemon.lock"
+        # Written once the daemon answers, and removed when it stops in good order.
+        self.address = self.path / "daemon.json"
+        self.last_port = self.path / "port"
+        self.start_lock = self.path / "start.lock"
+        self.start_error = self.path / "start.error"
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise Unavailable(f"The home {self.path} cannot be made: {error.strerror}.") from None
+
+    def daemon_is_alive(self) -> bool:
+        try:
+            with self.daemon_lock.open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except OSError:
+            return False
+        return False
+
+    def lock_holder(self) -> int | None:
+        """The pid of the live daemon."""
+        written = self.daemon_lock.read_text() if self.daemon_is_alive() else ""
+        return int(written) if written.isdecimal() else None
+
+    def running_daemon(self) -> dict[str, Any] | None:
+        """The `url`, `pid`, `version` and `settings` of the daemon, if one is alive and answering."""
+        try:
+            found = json.loads(self.address.read_bytes()) if self.daemon_is_alive() else None
+        except (OSError, ValueError):
+            return None
+        return found if isinstance(found, dict) and "url" in found else None
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step with one that only its owner can read."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)
+    draft.replace(path)
+
+
+def _data_folder() -> Path:
+    if sys.platform == "darwin":
+        return Path("~/Library/Application Support/roundtable")
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "roundtable")

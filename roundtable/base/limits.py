@@ -1,0 +1,14 @@
+"""Sizes past which input is refused."""
+
+MB = 1024 * 1024
+
+PROPOSAL_BYTES = 2 * MB  # a proposal and its attachments together
+REQUEST_BYTES = 16 * MB  # JSON can spend six bytes on one character
+QUESTION_CHARACTERS = 10_000  # an option's too
+REASON_CHARACTERS = 20_000
+NAME_CHARACTERS = 200
+ATTACHMENTS = 50
+PATHS = 1000
+RECORD_BYTES = 5 * MB
+POLICY_BYTES = 256 * 1024
+WAIT_SECONDS = 600  # one long poll

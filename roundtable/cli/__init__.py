@@ -1,0 +1,59 @@
+"""The command line. Each group of commands is a module that loads when one of them is called."""
+
+import importlib
+import io
+import sys
+
+import click
+
+from roundtable import __version__
+
+_MODULES = {
+    "asking": ("ask", "wait", "revise", "withdraw"),
+    "inbox": ("inbox", "answer", "rerun", "rule", "overturn"),
+    "records": ("show", "decisions", "replay"),
+    "memory": ("import", "search", "memory"),
+    "setup": ("init", "demo", "policy", "project", "model", "token"),
+    "daemon": ("serve", "stop", "status", "doctor"),
+    "storage": ("export", "restore", "reindex", "forget"),
+}
+_HEADINGS = {
+    "asking": "Asking",
+    "inbox": "For people",
+    "records": "Decisions",
+    "memory": "Memory",
+    "setup": "Setting up",
+    "daemon": "The daemon",
+    "storage": "Stored data",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _MODULES.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = next((module for module, names in _MODULES.items() if cmd_name in names), None)
+        found = vars(importlib.import_module(f"{__name__}.{module}")).values() if module else ()
+        return next((each for each in found if isinstance(each, click.Command) and each.name == cmd_name), None)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for module, names in _MODULES.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(_HEADINGS[module]):
+                formatter.write_dl([(str(command.name), command.get_short_help_str(90)) for command in commands])
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="roundtable")
+@click.option("--json", "as_json", is_flag=True, hidden=True)
+@click.option("--project", hidden=True)
+def root(as_json: bool, project: str | None) -> None:
+    """Three models judge a coding agent's question against the project's memory. What they can't settle goes to you."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    root(prog_name="roundtable")

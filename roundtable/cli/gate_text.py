@@ -1,0 +1,165 @@
+"""A gate in words."""
+
+from roundtable.base.clipping import clip, one_line
+from roundtable.cli.common import count
+from roundtable.cli.screen import Part, Screen
+from roundtable.client.wire import Json
+
+_COLOURS = {"reject": "red", "revise": "yellow", "escalate": "magenta"}
+_BRIEF_PROPOSAL_CHARACTERS = 600
+
+
+def coloured(choice: str) -> Part:
+    return choice, f"bold {_COLOURS.get(choice, 'green')}"
+
+
+def panel_line(models: Json, autonomy: str) -> str:
+    distinct = set(models.values())
+    named = distinct.pop() if len(distinct) == 1 else ", ".join(f"{seat} {model}" for seat, model in models.items())
+    meaning = {"full": "its verdicts stand"}.get(autonomy, "its verdicts are advice to a person")
+    return f"{named}; autonomy {autonomy} ({meaning})"
+
+
+def ballot_line(ballot: Json, characters: int) -> list[Part]:
+    seat = (f"{ballot['seat']:<9}", "bold")
+    if ballot["fault"]:
+        return [seat, ("FAILED", "bold red"), f" ({ballot['fault']['kind']}) ", ballot["fault"]["message"]]
+    blocked = " (its blocking objection makes that revise)" if ballot["counts_as"] != ballot["choice"] else ""
+    return [seat, coloured(ballot["choice"]), f"{blocked}  {one_line(ballot['argument'], characters)}"]
+
+
+def show_gate(screen: Screen, gate: Json, *, hints: bool) -> None:
+    if gate["state"] == "escalated":
+        show_brief(screen, gate, hints=hints, whole=True)
+    else:
+        screen.line(*_headline(gate), (f"  {gate['id']}", "dim"))
+        _show_failed_seats(screen, gate)
+        screen.line(gate["question"], indent=2)
+        _show_outcome(screen, gate)
+    passages = {passage["id"]: passage for passage in gate["dossier"]}
+    screen.section("Records cited", *(_citation(passages[each]) for each in gate["cited"]))
+    if gate["ungrounded"]:
+        screen.section("Ungrounded", "Memory held nothing on this subject, so the panel judged without records.")
+    if gate["rounds"]:
+        screen.line()
+        screen.line((_footer(gate), "dim"))
+
+
+def show_brief(screen: Screen, gate: Json, *, hints: bool, whole: bool = False) -> None:
+    brief = gate["escalation"]
+    about = [gate["id"], gate["project"], gate["kind"], *([f"run {gate['run']}"] if gate["run"] else [])]
+    lead = "Waiting for a person, after a fault" if brief["fault"] else "Waiting for a person"
+    screen.line((lead, "bold red" if brief["fault"] else "bold magenta"), (f"  {', '.join(about)}", "dim"))
+    screen.line((gate["question"], "bold"), indent=2)
+    screen.section("Why it came", brief["why"], "It cannot be undone." if gate["irreversible"] else "")
+    proposal = gate["proposal"] if whole else clip(gate["proposal"], _BRIEF_PROPOSAL_CHARACTERS)
+    screen.section(
+        "Proposal" if gate["version"] == 1 else f"Proposal, as revised (version {gate['version']})", proposal
+    )
+    screen.section("What the revision changed", *_bullets(gate["changes"]))
+    screen.section("Options", *(f"{option['id']}: {option['text']}" for option in gate["options"]))
+    screen.section("Attached", ", ".join(gate["attachments"]))
+    if brief["points"]:
+        screen.line()
+        for point in brief["points"]:
+            screen.line((f"{point['seat']:<9}", "bold"), coloured(point["choice"]), f"  {point['point']}", indent=2)
+    screen.line()
+    recommended = coloured(brief["recommended"]) if brief["recommended"] else "nothing"
+    screen.line(("Recommended: ", "bold"), recommended, f". {brief['recommended_because']}")
+    screen.section("On these conditions", *_bullets(brief["conditions"]))
+    if hints:
+        choices = "|".join([*([option["id"] for option in gate["options"]] or ["accept"]), "reject", "revise"])
+        version = f" --version {gate['version']}" if gate["version"] > 1 else ""
+        screen.line((f'roundtable answer {gate["id"]} {choices} --reason "…"{version}', "cyan"), indent=2)
+        if brief["fault"] and brief["can_rerun"]:
+            screen.line((f"roundtable rerun {gate['id']}", "cyan"), indent=2)
+
+
+def show_transcript(screen: Screen, gate: Json) -> None:
+    screen.section("Proposal as first asked", gate["asked_proposal"] or gate["proposal"])
+    for passage in gate["dossier"]:
+        screen.section(_citation(passage), passage["remark"], passage["text"])
+    for round_ in gate["rounds"]:
+        for ballot in round_["ballots"]:
+            screen.line()
+            place = f"Sitting {round_['sitting']}, round {round_['number']}, version {round_['version']}: "
+            screen.line((place, "bold"), *ballot_line(ballot | {"argument": ""}, 1), (f"({ballot['model']})", "dim"))
+            struck = f"{count(ballot['struck'], 'citation')} struck: not in the dossier" if ballot["struck"] else ""
+            for detail in filter(None, [ballot["argument"], *_objections(ballot), struck]):
+                screen.line(detail, indent=2)
+            for fix in ballot["fixes"]:
+                screen.line(f"- fix: {fix}", indent=2)
+            if not ballot["fault"]:
+                cites = ", ".join(ballot["evidence"]) or "nothing"
+                screen.line((f"cites {cites}; confidence {ballot['confidence']:.2f}", "dim"), indent=2)
+
+
+def _headline(gate: Json) -> list[Part]:
+    if gate["forgotten"]:
+        return [("Forgotten", "bold")]
+    if gate["state"] != "decided":
+        words = {"deliberating": "With the panel", "needs_revision": "A revision is wanted", "withdrawn": "Withdrawn"}
+        return [(words[gate["state"]], "bold yellow")]
+    verdict = {"accept": "Accepted", "reject": "Rejected"}.get(gate["verdict"], f"Option {gate['verdict']} chosen")
+    by = {
+        "panel": f"by the panel, {gate['margin']}",
+        "human": f"by {gate['person']}" + {"once": ", for this once", "run": ", for this run"}.get(gate["scope"], ""),
+        "precedent": f"by precedent, as in {gate['precedent']}",
+        "bypass": "without a panel",
+    }[gate["decided_by"]]
+    colour = "red" if gate["verdict"] == "reject" else "yellow" if gate["amended"] else "green"
+    return [(f"{verdict}{' with amendments' if gate['amended'] else ''}", f"bold {colour}"), f" {by}"]
+
+
+def _show_failed_seats(screen: Screen, gate: Json) -> None:
+    for ballot in gate["rounds"][-1]["ballots"] if gate["rounds"] else ():
+        if ballot["fault"]:
+            screen.line(*ballot_line(ballot, 0), indent=2)
+
+
+def _show_outcome(screen: Screen, gate: Json) -> None:
+    screen.section("Chosen", gate["verdict_text"] or "")
+    if gate["amended"]:
+        screen.section("Approved text", gate["proposal"] if gate["changes"] else "")
+        screen.section("Changes", *_bullets(gate["changes"]))
+        screen.section("On these conditions", *_bullets(gate["fixes"]))
+    else:
+        screen.section("Proposal", clip(gate["proposal"], _BRIEF_PROPOSAL_CHARACTERS))
+    screen.section("Reasons", gate["reasoning"] or gate["withdrawal"] or "")
+    screen.section(
+        "Dissent", *(f"{each['seat']} ({each['counts_as']}): {each['argument']}" for each in gate["dissent"])
+    )
+    screen.section(
+        "Overturned", *(f"{each['choice']}, by {each['by']}: {each['reasoning']}" for each in gate["overturned"])
+    )
+    if revision := gate["revision"]:
+        screen.section("A person's instructions", revision["instructions"] or "")
+        screen.section("Objections to meet", *_bullets(revision["objections"]))
+        by = revision["deadline"][:16].replace("T", " ")
+        screen.section("Next", f'roundtable revise {gate["id"]} --proposal "…"  (by {by} UTC, or it goes to a person)')
+    elif gate["rounds"]:
+        ballots = gate["rounds"][-1]["ballots"]
+        screen.section(
+            "Objections", *(line for ballot in ballots for line in _objections(ballot, f"{ballot['seat']}, "))
+        )
+
+
+def _objections(ballot: Json, by: str = "") -> list[str]:
+    return [f"- {by}{objection['severity']}: {objection['text']}" for objection in ballot["objections"]]
+
+
+def _bullets(items: list[str]) -> list[str]:
+    return [f"- {item}" for item in items]
+
+
+def _citation(passage: Json) -> str:
+    facts = ", ".join(filter(None, (passage["status"], passage["date"], passage["authority"])))
+    return one_line(f"{passage['id']}  {passage['title']} ({passage['source']}; {facts})", 500)
+
+
+def _footer(gate: Json) -> str:
+    cost = gate["cost"]
+    votes = ", ".join(f"{each['seat']} {each['counts_as'] or 'failed'}" for each in gate["rounds"][-1]["ballots"])
+    price = f", ${cost['usd']:.4f}" if cost["usd"] else ""
+    spent = f"{count(cost['calls'], 'call')}, {cost['input_tokens'] + cost['output_tokens']:,} tokens{price}"
+    return f"{votes or 'No ballots'}. {spent}, {cost['seconds']:.1f} s.\n{panel_line(gate['models'], gate['autonomy'])}"

@@ -1,0 +1,51 @@
+"""Importing and searching."""
+
+import click
+
+from roundtable.cli.common import Session, command, count
+from roundtable.cli.screen import Screen
+from roundtable.client.wire import Json
+
+
+@command("import")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+def import_records(session: Session, paths: tuple[str, ...]) -> None:
+    """Read decision records into memory. With no PATH, find them in the repository."""
+    session.emit(session.client.import_records(*paths), show_import)
+
+
+def show_import(screen: Screen, report: Json) -> None:
+    removed = f", {report['removed']:,} removed" if report["removed"] else ""
+    screen.line(
+        (f"Imported {count(report['imported'], 'record')}", "bold"),
+        f" into {report['project']} ({report['unchanged']:,} unchanged{removed}) from {', '.join(report['roots'])}",
+    )
+    for skipped in report["skipped"]:
+        screen.line(f"skipped {skipped['path']}: {skipped['reason']}", indent=2)
+
+
+@command("search")
+@click.argument("query")
+@click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True)
+def search(session: Session, query: str, limit: int) -> None:
+    """Find records and decisions, best first."""
+    session.emit(
+        session.client.search(query, limit=limit), lambda screen, found: _show(screen, found, "Nothing relevant.")
+    )
+
+
+@click.group("memory")
+def memory() -> None:
+    """List what the project knows."""
+
+
+@command("list", memory)
+def list_entries(session: Session) -> None:
+    """List records and decisions."""
+    empty = "Memory is empty. `roundtable import` reads the repository's decision records."
+    session.emit(session.client.memory(), lambda screen, entries: _show(screen, entries, empty))
+
+
+def _show(screen: Screen, entries: list[Json], empty: str) -> None:
+    columns = ["id", "kind", "status", "date", "title", "source"]
+    screen.table(columns, [[entry[column] for column in columns] for entry in entries], empty=empty)

@@ -1,0 +1,71 @@
+"""Output: styled on a terminal, plain in a pipe. Whatever passes through stays text."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Part = str | tuple[str, str]  # text, or text and its style
+
+
+class Screen:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.is_terminal = stream is not None and stream.isatty()
+
+    @cached_property
+    def console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(file=self._stream, highlight=False, markup=False, emoji=False)
+
+    def line(self, *parts: Part, indent: int = 0) -> None:
+        if not self.is_terminal:
+            lines = "".join(map(_plain, parts)).split("\n")
+            print("\n".join(" " * indent + line if line else "" for line in lines), file=self._stream, flush=True)
+        elif indent:
+            from rich.padding import Padding
+
+            self.console.print(Padding(_styled(*parts), (0, 0, 0, indent), expand=False))
+        else:
+            self.console.print(_styled(*parts))
+
+    def section(self, heading: str, *paragraphs: str) -> None:
+        """Indented, so that a model's or an agent's text cannot pass for a heading or a verdict."""
+        if any(paragraphs):
+            self.line()
+            self.line((heading, "bold"))
+            for paragraph in filter(None, paragraphs):
+                self.line(paragraph, indent=2)
+
+    def table(self, headings: Sequence[str], rows: Sequence[Sequence[Part | None]], *, empty: str) -> None:
+        """In a pipe: a row a line, with tabs and no headings."""
+        if not rows:
+            return self.line(empty)
+        if not self.is_terminal:
+            for row in rows:
+                print("\t".join(" ".join(_plain(cell or "-").split()) for cell in row), file=self._stream)
+            return None
+        from rich.table import Table
+
+        table = Table(box=None, pad_edge=False, header_style="bold")
+        for heading in headings:
+            table.add_column(heading, no_wrap=heading in ("id", "date", "status", "verdict"), overflow="fold")
+        for row in rows:
+            table.add_row(*(_styled(cell or "") for cell in row))
+        return self.console.print(table)
+
+
+def _plain(part: Part) -> str:
+    from roundtable.base.text import printable
+
+    return printable(part if isinstance(part, str) else part[0])
+
+
+def _styled(*parts: Part) -> "Text":
+    from rich.text import Text
+
+    return Text.assemble(*((_plain(part), "" if isinstance(part, str) else part[1]) for part in parts))

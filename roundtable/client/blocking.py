@@ -1,0 +1,66 @@
+"""The synchronous client."""
+
+import math
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from roundtable.client import wire
+from roundtable.client.finding import RETRY_SECONDS, Outage
+from roundtable.client.operations import Operations, is_pending, poll
+from roundtable.client.wire import Endpoint, Json, Request
+
+
+class Client(Operations[Json, list[Json]]):
+    """Talks to a home's daemon, starts it if need be, and rides out its restarts."""
+
+    def ask(self, question: str, *, for_person: bool = False, **fields: Any) -> Json:
+        """Open a gate, as `open` does, and wait."""
+        return self.wait(self.open(question, **fields), for_person=for_person)
+
+    def wait(
+        self,
+        gate: Json | str,
+        *,
+        for_person: bool = False,
+        timeout: float = math.inf,
+        on_event: Callable[[Json], None] | None = None,
+    ) -> Json:
+        """The gate once the panel is done, or a person too. When `timeout` lapses, the gate as it is, still open."""
+        current, deadline = self.show(gate) if isinstance(gate, str) else gate, time.monotonic() + timeout
+        while is_pending(current, for_person=for_person) and (left := deadline - time.monotonic()) > 0:
+            request = poll(current, left, for_person=for_person, each_event=on_event is not None)
+            current = self._send(request, left if for_person else min(left, self._patience), resuming=True)
+            if on_event:
+                on_event(current)
+        return current
+
+    def send(self, request: Request) -> Any:
+        return self._send(request, self._patience, resuming=False)
+
+    def _send(self, request: Request, patience: float, *, resuming: bool) -> Any:
+        outage = Outage(self.finder, request, patience, resuming=resuming)
+        while True:
+            try:
+                status, version, body = wire.decode(_exchange(request, self.finder.endpoint(outage.seconds)))
+            except OSError as error:
+                outage.bear(error)
+                time.sleep(RETRY_SECONDS)
+            else:
+                self.finder.compare_version(version)
+                return wire.result(status, body)
+
+
+def _exchange(request: Request, endpoint: Endpoint) -> bytes:
+    host, port = endpoint.address
+    # As bytes, the host needs no IDNA codec, which is slow to import.
+    with socket.create_connection((host.encode(), port), timeout=request.seconds) as connection:  # type: ignore[arg-type]
+        with suppress(ConnectionError):  # a refusal can come before the whole body has gone
+            connection.sendall(wire.encode(request, endpoint))
+        chunks = []
+        with suppress(ConnectionError):
+            while chunk := connection.recv(1 << 18):
+                chunks.append(chunk)
+    return b"".join(chunks)

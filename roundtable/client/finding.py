@@ -1,0 +1,105 @@
+"""Finding the daemon, and deciding how long to keep trying when it is away."""
+
+import os
+import time
+from collections.abc import Callable
+
+from roundtable import __version__
+from roundtable.base import settings
+from roundtable.base.errors import Unauthorized, Unavailable
+from roundtable.base.home import Home
+from roundtable.client.wire import Endpoint, Request
+
+RETRY_SECONDS = 0.1
+# Time for whoever looks after the daemon to bring it back, before a waiting caller does.
+_SECONDS_BEFORE_RESTART = 5
+
+
+class Finder:
+    def __init__(
+        self, home: Home, url: str | None, token: str | None, *, start: bool, on_warning: Callable[[str], None]
+    ) -> None:
+        self.home, self._start, self._on_warning = home, start, on_warning
+        self._url = url or os.environ.get("ROUNDTABLE_URL")
+        self._token = os.environ.get("ROUNDTABLE_TOKEN") if token is None else token
+        self._warned: set[str] = set()
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether the daemon was named by its URL, and so is neither found nor started through the home."""
+        return bool(self._url)
+
+    def endpoint(self, seconds_away: float | None = None) -> Endpoint:
+        """Raises ConnectionError while there is none. A daemon that a person stopped is not started by a waiter."""
+        if self._url:
+            return Endpoint(self._url, self._read_token())
+        address = self.home.running_daemon()
+        crashed = seconds_away is not None and seconds_away > _SECONDS_BEFORE_RESTART and self.home.address.exists()
+        if address is None and self._start and (seconds_away is None or crashed):
+            from roundtable.client.launching import start_daemon
+
+            address = start_daemon(self.home)
+        if address is None:
+            raise ConnectionRefusedError(f"no daemon is running for {self.home.path}")
+        return Endpoint(address["url"], self._read_token())
+
+    def compare_settings(self) -> None:
+        address = None if self._url else self.home.running_daemon()
+        if address and (names := settings.differing(os.environ, address["settings"])):
+            self.warn(
+                f"The running daemon has other settings than this shell for {', '.join(names)}, and its own apply. "
+                "To use this shell's, run `roundtable stop` first."
+            )
+
+    def compare_version(self, daemons: str | None) -> None:
+        if daemons and _numbers(daemons) < _numbers(__version__):
+            self.warn(
+                f"This client is version {__version__}, and the running daemon is {daemons}. "
+                "Run `roundtable stop`; the next command starts the new one."
+            )
+
+    def warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._on_warning(message)
+
+    def _read_token(self) -> str:
+        """A token that was given is never swapped for the owner's, even when it is empty."""
+        try:
+            token = (self.home.owner_token.read_text() if self._token is None else self._token).strip()
+        except OSError as error:
+            raise Unauthorized(f"{self.home.owner_token}: {error.strerror}. Set ROUNDTABLE_TOKEN.") from None
+        if not (token and token.isascii() and token.isprintable()):
+            raise Unauthorized("The token is empty or malformed. Check ROUNDTABLE_TOKEN.")
+        return token
+
+
+class Outage:
+    """One request's run of failures to reach the daemon."""
+
+    def __init__(self, finder: Finder, request: Request, patience: float, *, resuming: bool) -> None:
+        self._finder, self._request, self._patience = finder, request, patience
+        # A caller that is already waiting does not start a daemon at first sight, as a new command does.
+        self._since = time.monotonic() if resuming else None
+        self._failed = False
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self._since is None else time.monotonic() - self._since
+
+    def bear(self, error: OSError) -> None:
+        """Return if the request should be sent again. Otherwise raise."""
+        sent = not isinstance(error, ConnectionRefusedError)
+        if not self._failed:
+            self._since, self._failed = time.monotonic(), True
+        seconds = self.seconds or 0
+        if isinstance(error, TimeoutError):
+            raise Unavailable(f"The daemon has not answered within {self._request.seconds} seconds.") from None
+        if seconds >= self._patience or (sent and not self._request.can_be_sent_twice):
+            raise Unavailable(f"The daemon cannot be reached: {error.strerror or error}.") from None
+        if seconds > 1:
+            self._finder.warn("The daemon is away. Waiting for it to come back.")
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdecimal()]

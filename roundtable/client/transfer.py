@@ -1,0 +1,58 @@
+"""Moving a whole home in or out, as a stream."""
+
+import http.client
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.client import wire
+from roundtable.client.blocking import Client
+from roundtable.client.wire import Json
+
+
+def export(client: Client, file: Path) -> Json:
+    """The file appears only when it is whole."""
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        with open(draft, "w+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
+            with _response(client, "GET", "/v1/export") as response:
+                shutil.copyfileobj(response, out)
+            out.seek(max(0, out.tell() - 200))
+            counts: Json = json.loads(out.read().splitlines()[-1])["end"]
+            os.fsync(out.fileno())
+        draft.replace(file)
+    except OSError as error:
+        raise InvalidInput(f"{file} cannot be written: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    return counts
+
+
+def restore(client: Client, file: Path) -> Json:
+    try:
+        with file.open("rb") as source, _response(client, "POST", "/v1/restore", source) as response:
+            counts: Json = json.load(response)
+    except OSError as error:
+        raise InvalidInput(f"{file} cannot be read: {error.strerror}.") from None
+    return counts
+
+
+@contextmanager
+def _response(client: Client, method: str, path: str, body: IO[bytes] | None = None) -> Iterator[IO[bytes]]:
+    client.send(wire.Request("GET", "/healthz"))
+    endpoint = client.finder.endpoint()
+    with closing(http.client.HTTPConnection(*endpoint.address, blocksize=1 << 18)) as connection:
+        try:
+            connection.request(method, path, body, {"Authorization": f"Bearer {endpoint.token}"})
+            response = connection.getresponse()
+            if response.status >= 300:
+                wire.result(response.status, response.read())
+            yield response
+        except (ConnectionError, http.client.HTTPException) as error:
+            raise Unavailable(f"The daemon went away during the transfer: {error!r}.") from None

@@ -1,0 +1,93 @@
+"""The daemon's process. It claims its home before it imports anything heavy, so a second one gives up quickly."""
+
+import argparse
+import fcntl
+import os
+import resource
+import socket
+import sys
+import time
+from contextlib import suppress
+from functools import partial
+
+from roundtable.base.errors import Conflict, RoundtableError, Unavailable
+from roundtable.base.home import Home, write_private
+
+_SECONDS_FOR_THE_LOCK = 1  # a client that asks whether a daemon lives holds it for an instant
+_WANTED_OPEN_FILES = 65_536
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m roundtable.daemon")
+    parser.add_argument("--port", type=int)
+    parser.add_argument("--foreground", action="store_true", help="log to stderr too")
+    parser.add_argument("--json", action="store_true", help="print the address once it answers")
+    arguments, home = parser.parse_args(), Home()
+    try:
+        home.create()
+        os.chdir(home.path)
+        os.environ["ROUNDTABLE_HOME"] = str(home.path)
+        _claim(home)
+        with _listen(home, arguments.port) as listener:
+            _run(home, listener, foreground=arguments.foreground, announce=arguments.json)
+    except (RoundtableError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _claim(home: Home) -> None:
+    """The lock is never closed: it goes when the process does."""
+    lock, deadline = (
+        os.open(home.daemon_lock, os.O_WRONLY | os.O_CREAT, 0o600),
+        time.monotonic() + _SECONDS_FOR_THE_LOCK,
+    )
+    while True:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise Conflict(f"A daemon already runs for {home.path}. See `roundtable status`.") from None
+            time.sleep(0.02)
+        else:
+            home.address.unlink(missing_ok=True)
+            os.ftruncate(lock, 0)
+            os.write(lock, str(os.getpid()).encode())
+            return
+
+
+def _listen(home: Home, port: int | None) -> socket.socket:
+    """Without a port asked for, the last one if it is free, so that the URL outlives a restart."""
+    listener = None
+    if port is None:
+        with suppress(OSError, ValueError, OverflowError):
+            listener = socket.create_server(("127.0.0.1", int(home.last_port.read_text())), backlog=4096)
+    try:
+        listener = listener or socket.create_server(("127.0.0.1", port or 0), backlog=4096)
+    except OSError as error:
+        raise Unavailable(f"Port {port} cannot be used: {os.strerror(error.errno or 0)}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    write_private(home.last_port, str(listener.getsockname()[1]))
+    return listener
+
+
+def _run(home: Home, listener: socket.socket, *, foreground: bool, announce: bool) -> None:
+    import anyio
+
+    from roundtable.daemon import logs
+    from roundtable.daemon.server import serve
+
+    # Every waiting caller and every model call holds a socket, and macOS starts a process with 256.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (_WANTED_OPEN_FILES, hard, 10_240):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+            break
+    # SQLite's threads take the interpreter lock again after every statement, and would wait 5 ms each time.
+    sys.setswitchinterval(0.0005)
+    logs.configure(home, to_stderr=foreground)
+    anyio.run(partial(serve, home, listener, announce=announce))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,75 @@
+"""Serving on a socket until told to stop."""
+
+import gc
+import json
+import os
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import anyio
+import structlog
+import uvicorn
+
+from roundtable import __version__
+from roundtable.base import settings
+from roundtable.base.home import Home, write_private
+from roundtable.daemon.wiring import open_rooms
+from roundtable.http.app import create_app
+from roundtable.service.context import Rooms
+
+log = structlog.get_logger()
+
+_SECONDS_FOR_OPEN_REQUESTS = 5
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, rooms: Rooms) -> None:
+        config = uvicorn.Config(
+            create_app(rooms),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            backlog=4096,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_SECONDS_FOR_OPEN_REQUESTS,
+        )
+        super().__init__(config)
+        self._rooms = rooms
+
+    async def on_tick(self, counter: int) -> bool:
+        return self._rooms.stopping or await super().on_tick(counter)
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """uvicorn would raise the signal again once it is done, before the sittings are put away."""
+        yield
+
+
+async def serve(home: Home, listener: socket.socket, *, announce: bool) -> None:
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+
+        async def stop_on_signal(rooms: Rooms) -> None:
+            await anext(signals)
+            rooms.begin_to_stop()
+
+        async with open_rooms(home, url, os.environ) as rooms, anyio.create_task_group() as tasks:
+            tasks.start_soon(stop_on_signal, rooms)
+            server = _Server(rooms)
+            # With many sittings at once, the collector's default pace takes a third of the time.
+            gc.freeze()
+            gc.set_threshold(50_000)
+            address = {"url": url, "pid": os.getpid(), "version": __version__}
+            write_private(home.address, json.dumps(address | {"settings": settings.fingerprints(os.environ)}))
+            log.info("daemon_started", **address)
+            if announce:
+                print(json.dumps(address), flush=True)
+            await server.serve([listener])
+            home.address.unlink(missing_ok=True)
+            tasks.cancel_scope.cancel()
+    log.info("daemon_stopped")

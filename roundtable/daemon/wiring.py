@@ -1,0 +1,82 @@
+"""Putting the rooms together."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import anyio
+import structlog
+
+from roundtable.access.tokens import Tokens
+from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.base.home import Home
+from roundtable.gates.repository import Gates
+from roundtable.gates.spend import Ledger, SpendView
+from roundtable.gates.view import GateView
+from roundtable.memory.documents import DocumentView
+from roundtable.memory.importing import Importer
+from roundtable.models.catalog import Catalog
+from roundtable.panel.chair import Chair
+from roundtable.panel.convening import Convener
+from roundtable.panel.hearing import Hearings
+from roundtable.panel.seating import Seating
+from roundtable.projects.policies import Policies
+from roundtable.projects.registry import Registry
+from roundtable.service.context import Rooms
+from roundtable.service.remembering import remember_decision
+from roundtable.store.index import Index
+from roundtable.store.journal import Journal
+
+log = structlog.get_logger()
+
+DEFAULT_MAX_CALLS = 16
+_INDEX_LAG_SECONDS = 0.1
+
+
+@asynccontextmanager
+async def open_rooms(home: Home, url: str, environ: Mapping[str, str]) -> AsyncIterator[Rooms]:
+    max_calls = _max_calls(environ)
+    async with AsyncExitStack() as stack:
+        catalog = Catalog(environ, home.models)
+        stack.push_async_callback(catalog.close)
+        seating = Seating(catalog, environ.get("ROUNDTABLE_MODEL"), home.model_choice)
+        journal = await stack.enter_async_context(Journal.open(home.journal))
+        views = (DocumentView(), GateView(remember_decision), SpendView())
+        index = await stack.enter_async_context(Index.open(home.index, home.journal, views))
+        tokens, registry = Tokens(journal, home.owner_token), Registry(journal)
+        await tokens.load()
+        await registry.load()
+        try:
+            await index.read(
+                lambda db: db.execute("SELECT count(*) FROM gates WHERE state = 'deliberating'").fetchone()
+            )
+        except Unavailable:
+            await index.rebuild()
+
+        gates, policies, importer = Gates(journal), Policies(journal), Importer(journal, index)
+        convener = Convener(gates, index, importer, policies, seating, catalog)
+        chair = Chair(journal, index, gates, convener, Hearings(catalog, Ledger(index), max_calls))
+        workers = await stack.enter_async_context(anyio.create_task_group())
+        stack.callback(workers.cancel_scope.cancel)
+        workers.start_soon(_keep_index_close, journal, index)
+        await stack.enter_async_context(chair.presiding())
+        yield Rooms(home, url, journal, index, tokens, registry, policies, gates, importer, catalog, seating, chair)
+
+
+async def _keep_index_close(journal: Journal, index: Index) -> None:
+    """Reads catch up by themselves; this spares them the wait."""
+    while True:
+        with journal.watch() as moved:
+            try:
+                await index.read(lambda db: None)
+            except Exception:
+                log.exception("index_behind")
+                await anyio.sleep(30)
+            await moved.wait()
+        await anyio.sleep(_INDEX_LAG_SECONDS)
+
+
+def _max_calls(environ: Mapping[str, str]) -> int:
+    written = environ.get("ROUNDTABLE_MAX_CALLS", "").strip() or str(DEFAULT_MAX_CALLS)
+    if not written.isdecimal() or int(written) < 1:
+        raise InvalidInput(f"ROUNDTABLE_MAX_CALLS must be a whole number of 1 or more, not {written!r}.")
+    return int(written)

@@ -1,0 +1,93 @@
+"""A gate as a record: what later seats and people are told of it."""
+
+from collections import Counter
+
+from roundtable.base.clipping import clip, one_line
+from roundtable.protocol.ballot import Ballot
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.outcomes import Ruling
+from roundtable.protocol.passage import Passage
+from roundtable.protocol.words import keywords
+
+_PROPOSAL_CHARACTERS = 1500
+_REASON_CHARACTERS = 1200
+_TOPICS = 5
+
+
+def dissent(gate: Gate) -> list[Ballot]:
+    """The last round's ballots that went against the verdict, or against the advice that stands in for one."""
+    ruling = gate.ruling or (gate.escalation.advice if gate.escalation else None)
+    return [ballot for ballot in gate.last_ballots if ruling and ballot.counts_as != ruling.choice]
+
+
+def cited(gate: Gate) -> list[Passage]:
+    """The passages that the last round cited, the most cited first."""
+    citations = Counter(passage_id for ballot in gate.last_ballots for passage_id in ballot.evidence)
+    dossier = {passage.id: passage for passage in gate.sitting.convened.dossier} if gate.sittings else {}
+    return [dossier[passage_id] for passage_id, _ in citations.most_common() if passage_id in dossier]
+
+
+def topics(gate: Gate) -> list[str]:
+    return [] if gate.forgotten else list(gate.asked.topics) or keywords(gate.asked.question)[:_TOPICS]
+
+
+def is_evidence(gate: Gate) -> bool:
+    """A bypass judged nothing, and a precedent is its original over again."""
+    judged = gate.ruling is not None and gate.ruling.by != "bypass"
+    return judged and gate.opened.route != "precedent" and not gate.forgotten
+
+
+def as_passage(gate: Gate) -> Passage:
+    ruling = gate.ruling
+    return Passage(
+        entry=gate.id,
+        source=f"decision:{gate.id}" if ruling else f"gate:{gate.id}",
+        title=one_line(gate.asked.question, 200),
+        date=(gate.decided_at or gate.opened_at).date().isoformat(),
+        status="proposed" if ruling is None else "accepted" if ruling.approves else "rejected",
+        authority="person" if ruling and ruling.by == "human" else "panel" if ruling else "note",
+        text="\n".join(_describe(gate)),
+    )
+
+
+def searchable_text(gate: Gate) -> str:
+    """What people and models wrote, without the labels that all records share."""
+    ruling, motion = gate.ruling, gate.motion
+    ruled = (ruling.proposal, ruling.reasoning, *ruling.fixes) if ruling else ()
+    return "\n".join((motion.question, *(option.text for option in motion.options), *ruled, *motion.paths))
+
+
+def _describe(gate: Gate) -> list[str]:
+    ruling, motion = gate.ruling, gate.motion
+    if ruling and gate.opened.origin == "rule" and not gate.overturned:
+        return ["People decided:", _quote(motion.question), "Reason:", _quote(ruling.reasoning)]
+    lines = [_outcome(gate, ruling), "Question:", _quote(motion.question)]
+    if proposal := ruling.proposal if ruling else motion.proposal:
+        lines += ["Proposal:", _quote(proposal, _PROPOSAL_CHARACTERS)]
+    if motion.options:
+        lines += ["Options:", *(_quote(motion.spell_out(option.id), 300) for option in motion.options)]
+    if ruling:
+        lines += ["Reason:", _quote(ruling.reasoning)]
+        lines += ["Conditions:", *map(_quote, ruling.fixes)] if ruling.fixes else []
+        lines += [f"This overturned an earlier {earlier.choice}." for earlier in gate.overturned[-1:]]
+    lines += ["A person's instructions:", _quote(gate.instructions[-1])] if gate.instructions else []
+    against = (
+        dissent(gate) if ruling else [each for each in gate.last_ballots if each.counts_as not in motion.approvals]
+    )
+    for ballot in against:
+        lines += [f"The {ballot.seat} voted {ballot.counts_as}:", _quote(ballot.argument, 400)]
+    return lines
+
+
+def _outcome(gate: Gate, ruling: Ruling | None) -> str:
+    if ruling is None:
+        return "Withdrawn before a verdict." if gate.state == "withdrawn" else "Disputed, and not yet decided."
+    who = "A person" if ruling.by == "human" else f"The panel ({ruling.margin})"
+    what = {"accept": "accepted this", "reject": "rejected this"}.get(ruling.choice, f"chose option {ruling.choice}")
+    reach = {"once": ", for that occasion only", "run": f", for the run {gate.asked.run!r} only"}.get(ruling.scope, "")
+    return f"{who} {what}{reach}."
+
+
+def _quote(text: str, characters: int = _REASON_CHARACTERS) -> str:
+    """Quoted line by line, so that a proposal cannot pass for the verdict on it."""
+    return "\n".join(f"> {line}" for line in clip(text, characters).splitlines())

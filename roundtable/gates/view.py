@@ -1,0 +1,129 @@
+"""Gates in the index: one row each, and the wording of those that were contested."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from sqlite_utils import Database
+
+from roundtable.gates.repository import PREFIX, read_gate
+from roundtable.protocol.gate import Gate, State
+from roundtable.protocol.routing import Contest, Wording, contest
+from roundtable.store.events import Event
+from roundtable.store.index import match_any
+from roundtable.store.reader import Reader
+
+# A row can wait for the end of the round.
+_WITHIN_A_ROUND = frozenset({"convened", "called", "call_failed", "paused", "seat_failed", "voted", "amended"})
+_QUERY_TERMS = 500
+
+
+@dataclass(frozen=True)
+class GateView:
+    on_change: Callable[[Database, Gate, int], None]
+
+    schema = """
+        CREATE TABLE gates (
+            number INTEGER PRIMARY KEY, id TEXT UNIQUE, project TEXT, kind TEXT, run TEXT, state TEXT, verdict TEXT,
+            decided_by TEXT, precedent TEXT, contest TEXT, forgotten INTEGER, opened_at TEXT, decided_at TEXT
+        );
+        CREATE INDEX gates_by_state ON gates (state, project, decided_at);
+        CREATE INDEX gates_by_precedent ON gates (precedent) WHERE precedent IS NOT NULL;
+        CREATE VIRTUAL TABLE contested USING fts5(project, question, plan, tokenize = "ascii tokenchars '-'");
+    """
+
+    def apply(self, db: Database, events: Sequence[Event], journal: Reader) -> None:
+        moved = (each for each in events if each.stream.startswith(PREFIX) and each.type not in _WITHIN_A_ROUND)
+        for stream, position in {event.stream: event.position for event in moved}.items():
+            gate = read_gate(journal, stream.removeprefix(PREFIX))
+            _put(db, gate)
+            self.on_change(db, gate, position)
+
+
+def _put(db: Database, gate: Gate) -> None:
+    contested, ruling = contest(gate), gate.ruling
+    first_ruling = gate.overturned[0] if gate.overturned else ruling
+    known = db.execute("SELECT number FROM gates WHERE id = ?", [gate.id]).fetchone()
+    row = (
+        *(known or [None]),
+        *(gate.id, gate.project, gate.asked.kind, gate.asked.run, gate.state),
+        *((ruling.choice, ruling.by) if ruling else (None, None)),
+        *(first_ruling and first_ruling.precedent, contested, gate.forgotten),
+        *(gate.opened_at.isoformat(), gate.decided_at and gate.decided_at.isoformat()),
+    )
+    number = db.execute(f"REPLACE INTO gates VALUES ({', '.join('?' * len(row))})", row).lastrowid
+    db.execute("DELETE FROM contested WHERE rowid = ?", [number])
+    if contested:
+        wording = Wording.of(gate.asked)
+        db.execute(
+            "INSERT INTO contested (rowid, project, question, plan) VALUES (?, ?, ?, ?)",
+            [number, gate.project, " ".join(wording.question), " ".join(wording.plan)],
+        )
+
+
+def in_state(db: Database, states: Sequence[State], project: str | None = None) -> list[str]:
+    """Oldest first."""
+    query = f"SELECT id FROM gates WHERE state IN ({', '.join('?' * len(states))}) AND project = coalesce(?, project)"
+    return [gate_id for (gate_id,) in db.execute(f"{query} ORDER BY number", [*states, project])]
+
+
+def counts(db: Database) -> dict[str, int]:
+    query = (
+        "SELECT state, count(*) FROM gates WHERE state IN ('deliberating', 'needs_revision', 'escalated') GROUP BY 1"
+    )
+    return dict(db.execute(query).fetchall())
+
+
+def repeats_of(db: Database, gate_id: str) -> list[str]:
+    """The gates that were answered with this one's ruling."""
+    return [each for (each,) in db.execute("SELECT id FROM gates WHERE precedent = ? AND NOT forgotten", [gate_id])]
+
+
+def earlier_tries(db: Database, gate: Gate) -> dict[str, Contest]:
+    """The contested gates that this one nearly repeats: people's refusals first, then the latest."""
+    wording = Wording.of(gate.motion)
+    search = [*wording.question, *sorted(wording.plan, key=len, reverse=True)][:_QUERY_TERMS]
+    candidates = db.execute(
+        """SELECT id, contest, number, question, plan FROM contested JOIN gates ON number = contested.rowid
+           WHERE contested MATCH ? AND id != ?""",
+        [f'project: "{gate.project}"' + (f" AND ({match_any(search)})" if search else ""), gate.id],
+    )
+    tries = sorted(
+        (
+            (contested == "refused", number, gate_id, contested)
+            for gate_id, contested, number, question, plan in candidates
+            if wording.nearly_repeats(Wording(frozenset(question.split()), frozenset(plan.split())))
+        ),
+        reverse=True,
+    )
+    return {gate_id: contested for _, _, gate_id, contested in tries}
+
+
+def decided(
+    db: Database,
+    project: str,
+    *,
+    among: Sequence[str] | None,
+    kind: str | None,
+    verdict: str | None,
+    decided_by: str | None,
+    run: str | None,
+    since: date | None,
+    until: date | None,
+    limit: int,
+) -> list[str]:
+    """Latest first. Both dates are inclusive, in UTC."""
+    conditions = {
+        "id IN (SELECT value FROM json_each(?))": None if among is None else json.dumps(among),
+        "kind = ?": kind,
+        "verdict = ? COLLATE NOCASE": verdict,
+        "decided_by = ?": decided_by,
+        "run = ?": run,
+        "substr(decided_at, 1, 10) >= ?": since and since.isoformat(),
+        "substr(decided_at, 1, 10) <= ?": until and until.isoformat(),
+        "project = ?": project,
+    }
+    given = {condition: value for condition, value in conditions.items() if value is not None}
+    query = f"SELECT id FROM gates WHERE state = 'decided' AND NOT forgotten AND {' AND '.join(given)}"
+    return [each for (each,) in db.execute(f"{query} ORDER BY decided_at DESC LIMIT ?", [*given.values(), limit])]

@@ -1,0 +1,32 @@
+"""The HTTP application."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from roundtable import __version__
+from roundtable.api.replies import Health, Problem
+from roundtable.http import daemon_routes, gate_routes, project_routes
+from roundtable.http.doorman import Doorman
+from roundtable.http.problems import handle_errors
+from roundtable.service.context import Rooms
+
+_PROBLEM: dict[str, Any] = {
+    "description": "A problem document.",
+    "content": {"application/problem+json": {"schema": Problem.model_json_schema()}},
+}
+
+
+def create_app(rooms: Rooms) -> FastAPI:
+    # The interactive pages load their scripts from another host, so they stay off.
+    app = FastAPI(title="roundtable", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
+    for routes in (gate_routes, project_routes, daemon_routes):
+        app.include_router(routes.router, prefix="/v1", responses={"4XX": _PROBLEM, "5XX": _PROBLEM})
+
+    @app.get("/healthz")
+    async def health() -> Health:
+        return Health(status="stopping" if rooms.stopping else "ok", version=__version__)
+
+    handle_errors(app)
+    app.add_middleware(Doorman, rooms=rooms)
+    return app

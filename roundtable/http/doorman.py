@@ -1,0 +1,64 @@
+"""What is checked before a body is read: the token, and the size."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from roundtable import __version__
+from roundtable.base import limits
+from roundtable.base.errors import RoundtableError, TooLarge
+from roundtable.http.problems import problem_for
+from roundtable.service.context import Context, Rooms
+
+_OPEN_PATHS = ("/healthz", "/openapi.json")
+_UNLIMITED_PATHS = ("/v1/restore",)
+_TOO_LARGE = (
+    f"The request is over the limit of {limits.REQUEST_BYTES // limits.MB} MB. "
+    f"A proposal and its attachments may take {limits.PROPOSAL_BYTES // limits.MB} MB"
+)
+
+
+class Doorman:
+    def __init__(self, app: ASGIApp, rooms: Rooms) -> None:
+        self._app, self._rooms = app, rooms
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        limited, received = scope["path"] not in _UNLIMITED_PATHS, 0
+
+        async def send_with_version(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], (b"roundtable-version", __version__.encode())]
+            await send(message)
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if limited and received > limits.REQUEST_BYTES:
+                raise HTTPException(413, _TOO_LARGE)  # the one kind that FastAPI lets through while it reads a body
+            return message
+
+        headers = Headers(scope=scope)
+        try:
+            if scope["path"] not in _OPEN_PATHS:
+                scheme, _, token = headers.get("authorization", "").partition(" ")
+                scope["context"] = Context.of_token(self._rooms, token.strip() if scheme.lower() == "bearer" else None)
+            if limited and int(headers.get("content-length", 0)) > limits.REQUEST_BYTES:
+                raise TooLarge(f"{_TOO_LARGE}.")
+        except RoundtableError as error:
+            return await problem_for(error)(scope, receive, send_with_version)
+        return await self._app(scope, receive_within_limit, send_with_version)
+
+
+async def _context(request: Request, _documented: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> Context:
+    context: Context = request.scope["context"]
+    return context
+
+
+Caller = Annotated[Context, Depends(_context)]

@@ -1,0 +1,54 @@
+"""Errors as RFC 9457 problem documents."""
+
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from roundtable.api.replies import Problem
+from roundtable.base.errors import InvalidInput, RoundtableError
+
+
+def problem(status: int, code: str, detail: str) -> JSONResponse:
+    detail = detail.encode(errors="replace").decode()
+    body = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=detail, code=code)
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(status)
+    return JSONResponse(body.model_dump(), status, headers, media_type="application/problem+json")
+
+
+def problem_for(error: RoundtableError) -> JSONResponse:
+    return problem(error.status, error.code, str(error))
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(RoundtableError)
+    async def ours(request: Request, error: RoundtableError) -> JSONResponse:
+        return problem_for(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        lines = []
+        for each in error.errors()[:10]:
+            place = (
+                "the body" if each["type"] == "json_invalid" else ".".join(str(part)[:80] for part in each["loc"][1:])
+            )
+            reason = (
+                each["msg"].removeprefix("Value error, ").replace("Extra inputs are not permitted", "unknown field")
+            )
+            if each["type"] == "model_attributes_type":
+                reason = "must be a JSON object, sent with `Content-Type: application/json`"
+            lines.append(f"{place or 'the body'}: {reason}" if place or each["type"] != "value_error" else reason)
+        return problem_for(InvalidInput("; ".join(lines)))
+
+    @app.exception_handler(HTTPException)
+    async def routing(request: Request, error: HTTPException) -> JSONResponse:
+        code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
+        response = problem(error.status_code, code, f"{error.detail}: {request.method} {request.url.path[:200]}")
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(Exception)
+    async def unexpected(request: Request, error: Exception) -> JSONResponse:
+        return problem_for(RoundtableError(f"{type(error).__name__} in the daemon. Its log has the traceback."))

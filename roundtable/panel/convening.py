@@ -1,0 +1,136 @@
+"""Beginning a sitting: ready the models, gather the dossier, freeze the terms."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio.to_thread
+
+from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.base.redaction import redact
+from roundtable.gates import view
+from roundtable.gates.repository import Gates
+from roundtable.memory.importing import Importer
+from roundtable.memory.recall import Query
+from roundtable.models.catalog import Catalog
+from roundtable.models.interface import Capacity, ModelFailure
+from roundtable.panel import dossier, prompts
+from roundtable.panel.seating import Seating
+from roundtable.projects.policies import Policies
+from roundtable.protocol.ballot import Seat
+from roundtable.protocol.calls import estimate_tokens
+from roundtable.protocol.events import Convened, Escalated
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.outcomes import Breakdown, Escalation
+from roundtable.protocol.passage import Passage
+from roundtable.protocol.policy import KindRules, Policy
+from roundtable.protocol.routing import Contest, accept_is_advice
+from roundtable.protocol.terms import Briefs, Terms
+from roundtable.store.index import Index
+from roundtable.workspace.checkout import Checkout
+
+
+class _CannotSit(Exception):
+    def __init__(self, reason: Breakdown, detail: str) -> None:
+        self.escalation = Escalation(reason=reason, detail=redact(detail))
+
+
+@dataclass(frozen=True)
+class Convener:
+    gates: Gates
+    index: Index
+    importer: Importer
+    policies: Policies
+    seating: Seating
+    catalog: Catalog
+
+    async def convene(self, gate: Gate, rulings_seen: int) -> Convened | Escalated:
+        try:
+            return await self._convene(gate, rulings_seen)
+        except _CannotSit as obstacle:
+            return Escalated(escalation=obstacle.escalation)
+
+    async def _convene(self, gate: Gate, rulings_seen: int) -> Convened:
+        try:
+            policy = (await self.policies.in_force(gate.project)).in_force.policy
+            rules = policy.rules_for(gate.asked.kind)
+            lineup = await self.seating.lineup(policy)
+        except InvalidInput as error:
+            raise _CannotSit("policy", str(error)) from None
+        capacities = {seat: await self._ready(seat, spec) for seat, spec in lineup.models.items()}
+        briefs = _briefs(policy, rules)
+        room = _room_for_dossier(gate, briefs, capacities, policy.panel.dossier_tokens)
+        try:
+            passages, tries = await self._gather(gate, room)
+        except Unavailable as error:
+            raise _CannotSit("memory", str(error)) from None
+
+        can_rewrite = 2 * estimate_tokens(gate.motion.proposal) <= prompts.output_tokens(capacities["advocate"])
+        embedded = any(capacity.embedded for capacity in capacities.values())
+        terms = Terms(
+            policy=policy.hash,
+            models={seat: capacity.spec for seat, capacity in capacities.items()},
+            briefs=briefs,
+            quorum=3 if tries or gate.asked.irreversible or rules.irreversible else rules.quorum,
+            autonomy=lineup.autonomy(rules) if rules.route != "human" else "advisory",
+            revise=rules.revise if can_rewrite and not gate.asked.caller_revises else "caller",
+            arbiter=policy.panel.arbiter,
+            attempts=policy.panel.attempts,
+            seat_seconds=policy.panel.embedded_seat_seconds if embedded else policy.panel.seat_seconds,
+            revision_seconds=policy.panel.revision_seconds,
+            budget={key: limit for key, limit in policy.budget if math.isfinite(limit)},
+            repeats=tuple(tries)[: dossier.MOST_PINNED],
+            accept_is_advice=accept_is_advice(list(tries.values())),
+        )
+        return Convened(terms=terms, dossier=passages, rulings_seen=rulings_seen)
+
+    async def _ready(self, seat: Seat, spec: str) -> Capacity:
+        try:
+            return await self.catalog.get(spec).prepare()
+        except ModelFailure as failure:
+            raise _CannotSit(failure.fault.kind, f"The {seat} ({spec}) failed: {failure.fault.message}") from None
+
+    async def _gather(self, gate: Gate, tokens: int) -> tuple[tuple[Passage, ...], dict[str, Contest]]:
+        checkout, query = await anyio.to_thread.run_sync(lambda: (_checkout_of(gate), Query.of_motion(gate.motion)))
+        await self.importer.follow_base(gate.project, checkout)
+        tries, chains = await self.index.read(
+            lambda db: (view.earlier_tries(db, gate), dossier.recalled(db, gate, query))
+        )
+        pinned = await self.gates.load_all(list(tries)[: dossier.MOST_PINNED])
+        return await anyio.to_thread.run_sync(dossier.compile_dossier, chains, pinned, query, checkout, tokens), tries
+
+
+def _checkout_of(gate: Gate) -> Checkout | None:
+    path = Path(gate.opened.checkout) if gate.opened.checkout else None
+    return Checkout.around(path) if path and path.is_dir() else None
+
+
+def _briefs(policy: Policy, rules: KindRules) -> Briefs:
+    return Briefs(
+        instructions=policy.panel.instructions,
+        rubric=rules.rubric,
+        advocate=policy.seats["advocate"].brief,
+        skeptic=policy.seats["skeptic"].brief,
+        arbiter=policy.seats["arbiter"].brief,
+        amender=policy.panel.amender_brief,
+    )
+
+
+def _room_for_dossier(gate: Gate, briefs: Briefs, capacities: dict[Seat, Capacity], wanted: int) -> int:
+    """The dossier gives way to a long proposal only so far: neither is ever judged in silent excerpt."""
+    options = (option.text for option in gate.asked.options)
+    motion = estimate_tokens("".join([*prompts.describe_gate(gate), *options]))
+    fixed = estimate_tokens(briefs.instructions + briefs.rubric + briefs.arbiter)
+    for capacity in capacities.values():
+        # The arbiter also reads two arguments, and in the second round the first one's objections.
+        arguments = min(capacity.context_tokens // 6, 8000)
+        free = capacity.context_tokens - prompts.output_tokens(capacity) - arguments - fixed
+        least = min(wanted, capacity.context_tokens // 8)
+        if free - motion < least:
+            raise _CannotSit(
+                "too_large",
+                f"The gate takes about {motion:,} tokens, and {capacity.spec} has room for {max(0, free - least):,} "
+                f"beside the briefs and the dossier. No seat read any part of it.",
+            )
+        wanted = min(wanted, free - motion)
+    return wanted

@@ -1,0 +1,173 @@
+"""Getting one answer from one seat: the cap on calls, budgets, retries, the deadline and usage limits."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime, timedelta
+
+import anyio
+import structlog
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
+
+from roundtable.api.text import clean
+from roundtable.gates.repository import now
+from roundtable.gates.spend import Ledger
+from roundtable.models.catalog import Catalog
+from roundtable.models.interface import Capacity, Model, ModelFailure
+from roundtable.panel.minutes import Minutes
+from roundtable.panel.prompts import prompt_for
+from roundtable.panel.replies import read_reply
+from roundtable.protocol.ballot import Task, seat_of
+from roundtable.protocol.calls import Fault, Prompt, Usage, estimate_tokens
+from roundtable.protocol.events import Called, CallFailed, Paused, SeatFailed
+from roundtable.protocol.sitting import reason_to_give_up
+
+log = structlog.get_logger()
+
+_LONGEST_PAUSE = timedelta(days=8)  # a weekly limit, with a day to spare
+_backoff = wait_exponential_jitter(0.5, max=8, jitter=0.25)
+
+
+class Hearings:
+    def __init__(self, catalog: Catalog, ledger: Ledger, max_calls: int) -> None:
+        self._catalog, self._ledger = catalog, ledger
+        self._hosted_slots = anyio.Semaphore(max_calls)
+        self._embedded_slots: dict[str, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(1))
+        self._paused: dict[str, datetime] = {}
+        self._closing = False
+        self._calls_under_way = 0
+
+    def pauses(self) -> dict[str, datetime]:
+        return {spec: until for spec, until in self._paused.items() if until > now()}
+
+    async def finish_calls(self, seconds: float) -> None:
+        """Make no more calls, and give those that are already paid for a little time to come back."""
+        self._closing = True
+        with anyio.move_on_after(seconds):
+            while self._calls_under_way:  # noqa: ASYNC110 - once, at shutdown
+                await anyio.sleep(0.05)
+
+    async def hear(self, minutes: Minutes, task: Task) -> None:
+        """Return once the task's answer or its failure is noted."""
+        terms = minutes.gate.sitting.convened.terms
+        spec = terms.models[seat_of(task)]
+        model = self._catalog.get(spec)
+        faults = [attempt.fault for attempt in minutes.gate.round.attempts_of(task) if attempt.fault]
+        if minutes.gate.paused_until and faults and faults[-1].kind == "usage_limit":
+            self._pause(spec, minutes.gate.paused_until)  # the daemon restarted during the pause
+        fault = reason_to_give_up(minutes.gate, task)
+        while fault is None:
+            await self._wait_out_pause(minutes, task, spec)
+            try:
+                capacity = await model.prepare()
+                async with self._slot(minutes, capacity):
+                    if spec in self.pauses():
+                        continue
+                    with anyio.move_on_after(terms.seat_seconds):
+                        return await self._keep_trying(minutes, task, model, capacity)
+                fault = _timed_out(minutes, task)
+            except ModelFailure as failure:
+                reset = failure.resets_at
+                if reset and reset - now() < _LONGEST_PAUSE and not reason_to_give_up(minutes.gate, task):
+                    self._pause(spec, max(reset, now() + timedelta(seconds=1)))
+                else:
+                    fault = _redacted(failure.fault)
+        log.warning("seat_failed", task=task, model=spec, kind=fault.kind)
+        minutes.note(SeatFailed(task=task, fault=fault))
+        return None
+
+    async def _keep_trying(self, minutes: Minutes, task: Task, model: Model, capacity: Capacity) -> None:
+        prompt = prompt_for(minutes.gate, task, capacity)
+        size = estimate_tokens(prompt.system + prompt.shared + prompt.own)
+        if size + prompt.max_output_tokens > capacity.context_tokens:
+            raise ModelFailure("too_large", f"Its prompt takes about {size:,} of {capacity.context_tokens:,} tokens.")
+        most = Usage(input_tokens=size, output_tokens=prompt.max_output_tokens)
+        reserved = most.model_copy(update={"usd": model.price(most)})
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, ModelFailure) and error.fault.retryable),
+            # The journal counts the attempts, so that a restart gives no fresh ones.
+            stop=lambda _: reason_to_give_up(minutes.gate, task) is not None,
+            wait=_wait_before_retry,
+            sleep=anyio.sleep,
+            reraise=True,
+        )
+        async for attempt in retrying:
+            with attempt:
+                await self._call(minutes, task, model, prompt, reserved)
+
+    async def _call(self, minutes: Minutes, task: Task, model: Model, prompt: Prompt, reserved: Usage) -> None:
+        if self._closing:
+            await minutes.save()
+            await anyio.sleep_forever()
+        purse = minutes.purse = await self._ledger.purse(minutes.gate)
+        if refusal := purse.refusal(minutes.gate, reserved, minutes.gate.sitting.convened.terms.budget):
+            raise ModelFailure("budget", refusal)
+        purse.reserve(reserved)
+        minutes.note(Called(task=task, reserved=reserved))
+        try:
+            await minutes.save()
+        except Exception:
+            purse.settle(reserved, Usage())
+            raise
+        self._calls_under_way += 1
+        try:
+            answer = read_reply(minutes.gate, task, await model.complete(prompt))
+        except ModelFailure as failure:
+            log.warning("call_failed", task=task, kind=failure.fault.kind)
+            purse.settle(reserved, failure.usage)
+            minutes.note(CallFailed(task=task, fault=_redacted(failure.fault), usage=failure.usage))
+            await minutes.save()
+            raise
+        finally:
+            self._calls_under_way -= 1
+        purse.settle(reserved, answer.usage)
+        minutes.note(answer)
+        log.info("seat_answered", task=task, tokens=answer.usage.tokens)
+
+    @asynccontextmanager
+    async def _slot(self, minutes: Minutes, capacity: Capacity) -> AsyncIterator[None]:
+        slots = self._embedded_slots[capacity.spec] if capacity.embedded else self._hosted_slots
+        try:
+            slots.acquire_nowait()
+        except anyio.WouldBlock:
+            await minutes.save()
+            await slots.acquire()
+        try:
+            yield
+        finally:
+            slots.release()
+
+    def _pause(self, spec: str, until: datetime) -> None:
+        if until > now() and spec not in self.pauses():
+            log.warning("sittings_paused", model=spec, until=until.isoformat())
+        self._paused[spec] = max(until, self._paused.get(spec, until))
+
+    async def _wait_out_pause(self, minutes: Minutes, task: Task, spec: str) -> None:
+        while until := self.pauses().get(spec):
+            if minutes.gate.paused_until is None or minutes.gate.paused_until < until:
+                minutes.note(Paused(task=task, until=until))
+            await minutes.save()
+            await sleep_towards(until)
+
+
+async def sleep_towards(moment: datetime) -> None:
+    """In slices, since a sleeping laptop stops the timer and not the calendar."""
+    await anyio.sleep(min(60, max(0, (moment - now()).total_seconds())))
+
+
+def _wait_before_retry(state: RetryCallState) -> float:
+    failure = state.outcome.exception() if state.outcome else None
+    if not isinstance(failure, ModelFailure) or failure.fault.kind != "outage":
+        return 0
+    return _backoff(state) if failure.retry_after is None else failure.retry_after
+
+
+def _timed_out(minutes: Minutes, task: Task) -> Fault:
+    attempts = minutes.gate.round.attempts_of(task)
+    earlier = "".join([f" Before that: {each.fault.message}" for each in attempts if each.fault][-1:])
+    seconds = minutes.gate.sitting.convened.terms.seat_seconds
+    return Fault(kind="timeout", message=f"It gave no ballot within {seconds:g} seconds.{earlier}")
+
+
+def _redacted(fault: Fault) -> Fault:
+    return Fault(kind=fault.kind, message=clean(fault.message)[:2000])

@@ -1,0 +1,56 @@
+"""A sitting's events on their way to the journal. Those that happen together share a commit."""
+
+from collections.abc import Sequence
+
+import anyio
+
+from roundtable.gates.repository import Change, Gates
+from roundtable.gates.spend import Purse
+from roundtable.protocol.events import GateEvent
+from roundtable.protocol.gate import Gate
+from roundtable.store.events import Write
+
+ACTOR = "panel"
+
+
+class Minutes:
+    def __init__(self, gates: Gates, gate: Gate) -> None:
+        self._gates = gates
+        self._change = Change(gate)
+        self._saving = anyio.Lock()
+        self._guards: list[Write] = []
+        self._failure: Exception | None = None
+        # Keeps the ledger's running totals alive until the journal has all that was charged to them.
+        self.purse: Purse | None = None
+
+    @property
+    def gate(self) -> Gate:
+        """With the events that are not yet saved."""
+        return self._change.gate
+
+    def note(self, event: GateEvent, *, provided: Sequence[Write] = ()) -> None:
+        self._change.add(event)
+        self._guards += provided
+
+    async def save(self) -> None:
+        """Return once all that has been noted is durable. After a failure, the minutes are of no further use."""
+        with anyio.CancelScope(shield=True):
+            async with self._saving:
+                if self._failure:
+                    raise self._failure
+                if not self._change.drafts:
+                    return
+                unsaved, guards = self._change, self._guards
+                self._change, self._guards = Change(unsaved.gate), []
+                try:
+                    await self._gates.save(unsaved, actor=ACTOR, also=guards)
+                except Exception as error:
+                    self._failure = error
+                    raise
+
+    async def conclude(self, event: GateEvent, *, provided: Write) -> None:
+        """Save with one more event, or raise StaleStream and keep the rest unsaved. No seat may be at work."""
+        attempt = Change(self.gate)
+        attempt.drafts = list(self._change.drafts)
+        await self._gates.save(attempt.add(event), actor=ACTOR, also=[*self._guards, provided])
+        self._change, self._guards = Change(attempt.gate), []

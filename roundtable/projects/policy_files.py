@@ -1,0 +1,124 @@
+"""Reading a policy: a shipped one, with a project's file laid over it."""
+
+import difflib
+import tomllib
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from roundtable.base.errors import BadPolicy, InvalidInput
+from roundtable.models.specs import split_spec
+from roundtable.protocol.ballot import SEATS
+from roundtable.protocol.policy import (
+    MODEL_TIERS,
+    Budgets,
+    KindRules,
+    PanelRules,
+    Policy,
+    Reserved,
+    SeatRules,
+    kind_name,
+)
+
+SHIPPED = ("default", "strict", "thrifty")
+
+# A wheel carries the policies inside the package; a source checkout has them at its top.
+_FOLDER = next(
+    folder for folder in (Path(__file__).parent / "shipped", Path(__file__).parents[2] / "policies") if folder.is_dir()
+)
+_SECTIONS = ("extends", "gates", "kinds", "seats", "panel", "budget", "reserved")
+_KEYS = [
+    *_SECTIONS,
+    *SEATS,
+    *(key for kind in (KindRules, SeatRules, PanelRules, Budgets, Reserved) for key in kind.model_fields),
+]
+
+Table = dict[str, Any]
+
+
+def starter(extends: str) -> str:
+    """The commented file that `init` writes."""
+    return _text("project.toml.in").replace("@EXTENDS@", extends) + "\n"
+
+
+@lru_cache(maxsize=64)
+def read_policy(text: str, file: str = "the policy") -> Policy:
+    """Raises BadPolicy with the file, the key and the reason."""
+    try:
+        own = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadPolicy(f"{file}: not valid TOML: {error}") from None
+    if own.setdefault("extends", "default") not in SHIPPED:
+        raise BadPolicy(f"{file}: extends: must be one of {', '.join(SHIPPED)}")
+    _check_tables(own, file)
+    own["kinds"] = {kind_name(kind): rules for kind, rules in own.get("kinds", {}).items()}
+    layers = _merge(_shipped(own["extends"]), own)
+    common = layers.pop("gates")
+    try:
+        KindRules.model_validate(common)
+    except ValidationError as error:
+        raise _refusal(file, error, ("gates",)) from None
+    try:
+        policy = Policy.model_validate(
+            layers | {"kinds": {kind: common | rules for kind, rules in layers["kinds"].items()}}
+        )
+    except ValidationError as error:
+        raise _refusal(file, error, ()) from None
+    for seat, rules in policy.seats.items():
+        try:
+            if rules.model not in MODEL_TIERS:
+                split_spec(rules.model)
+        except InvalidInput as error:
+            raise BadPolicy(f"{file}: seats.{seat}.model: {error}") from None
+    return policy
+
+
+def _check_tables(own: Table, file: str) -> None:
+    tables = {name: own[name] for name in _SECTIONS[1:] if name in own}
+    if isinstance(own.get("kinds"), dict):
+        tables |= {f"kinds.{kind}": rules for kind, rules in own["kinds"].items()}
+    for key, table in tables.items():
+        if not isinstance(table, dict):
+            raise BadPolicy(f"{file}: {key}: must be a table, written [{key}]")
+
+
+def _refusal(file: str, error: ValidationError, prefix: Sequence[str]) -> BadPolicy:
+    problems: dict[str, list[str]] = {}
+    for problem in error.errors():
+        # Past a kind's key, the place names only the branch of a union that was tried.
+        place = [str(part) for part in (*prefix, *problem["loc"]) if part != "[key]" and "literal[" not in str(part)]
+        reason = problem["msg"].replace(r"String should match pattern '\S'", "must not be empty")
+        if problem["type"] == "extra_forbidden":
+            reason = "unknown key" + "".join(
+                f"; did you mean {key}?" for key in difflib.get_close_matches(place[-1], _KEYS, 1)
+            )
+        problems.setdefault(".".join(place), []).append(reason)
+    return BadPolicy("\n".join(f"{file}: {key}: {', or '.join(why)}" for key, why in list(problems.items())[:10]))
+
+
+def _merge(base: Table, over: Table) -> Table:
+    return base | {
+        key: _merge(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in over.items()
+    }
+
+
+@cache
+def _shipped(name: str) -> Table:
+    table = tomllib.loads(_text(f"{name}.toml"))
+    if name != "default":
+        return _merge(_shipped(table["extends"]), table)
+    texts = {
+        "panel": {"instructions": _text("briefs/table.md"), "amender_brief": _text("briefs/amender.md")},
+        "seats": {seat: {"brief": _text(f"briefs/{seat}.md")} for seat in SEATS},
+        "gates": {"rubric": _text("rubrics/general.md")},
+        "kinds": {kind: {"rubric": _text(f"rubrics/{kind}.md")} for kind in table["kinds"]},
+    }
+    return _merge(texts, table)
+
+
+def _text(name: str) -> str:
+    return (_FOLDER / name).read_text(encoding="utf-8").strip()

@@ -1,0 +1,134 @@
+"""Which project a name or a checkout means."""
+
+import itertools
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import anyio
+
+from roundtable.store.events import Draft, Write
+from roundtable.store.journal import Journal
+from roundtable.workspace.checkout import FOLDER_IDENTITY, Checkout
+
+
+@dataclass
+class Project:
+    id: str
+    name: str
+    checkouts: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What a checkout says about itself."""
+
+    path: Path
+    identity: str
+    root_commit: str | None
+
+    @classmethod
+    def of(cls, checkout: Checkout) -> "Sighting":
+        return cls(checkout.root, checkout.identity(), checkout.root_commit)
+
+
+class Registry:
+    """Small enough to keep in memory, so that it works while the index does not."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._writing = anyio.Lock()
+        self._reset()
+
+    def _reset(self) -> None:
+        self._projects: dict[str, Project] = {}
+        self._by_name: dict[str, Project] = {}
+        self._by_identity: dict[str, Project] = {}
+        self._by_path: dict[Path, tuple[Sighting, Project]] = {}
+        self._by_root_commit: dict[str, list[Project]] = {}
+
+    async def load(self) -> None:
+        events = await self._journal.read(lambda journal: journal.family("project"))
+        self._reset()
+        for event in events:
+            self._take_in(event.stream.split("/")[1], Draft(event.type, event.body))
+
+    def named(self, name_or_id: str) -> Project | None:
+        return self._by_name.get(name_or_id) or self._projects.get(name_or_id)
+
+    def all(self) -> list[Project]:
+        return list(self._projects.values())
+
+    def name_of(self, project_id: str) -> str:
+        return self._projects[project_id].name
+
+    def recognise(self, seen: Sighting) -> tuple[Project | None, bool]:
+        """The checkout's project, and whether it now claims another. The work under review can edit that claim."""
+        claimed = self._by_identity.get(seen.identity)
+        if seen.path in self._by_path:
+            before, project = self._by_path[seen.path]
+            got_first_commit = before.identity.startswith(FOLDER_IDENTITY) and seen.identity == seen.root_commit
+            if got_first_commit and before.root_commit is None:
+                return claimed or project, False
+            return project, claimed is not project
+        relatives = self._by_root_commit.get(seen.root_commit or "")
+        if relatives and claimed not in relatives:
+            return relatives[0], True
+        return claimed, False
+
+    async def enter(self, seen: Sighting, *, actor: str) -> tuple[Project, bool]:
+        """As `recognise`, but a new checkout or project is recorded."""
+        project, disputed = self.recognise(seen)
+        if project and (disputed or self._by_path.get(seen.path) == (seen, project)):
+            return project, disputed
+        async with self._writing:
+            project, disputed = self.recognise(seen)
+            project = project or await self._create(seen.path.name or "project", actor)
+            if not disputed:
+                await self._bind(project, seen, actor)
+            return project, disputed
+
+    async def confirm(self, seen: Sighting, *, actor: str) -> Project:
+        """Take a checkout at its word."""
+        async with self._writing:
+            project = self._by_identity.get(seen.identity) or await self._create(seen.path.name or "project", actor)
+            await self._bind(project, seen, actor)
+            return project
+
+    async def named_or_new(self, name: str, *, actor: str) -> Project:
+        if project := self.named(name):
+            return project
+        async with self._writing:
+            return self.named(name) or await self._create(name, actor)
+
+    async def _create(self, wanted: str, actor: str) -> Project:
+        spellings = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
+        name = next(spelling for spelling in spellings if spelling not in self._by_name)
+        return await self._record(f"p-{secrets.token_hex(6)}", Draft("project_created", {"name": name}), actor)
+
+    async def _bind(self, project: Project, seen: Sighting, actor: str) -> None:
+        if self._by_path.get(seen.path) != (seen, project):
+            body = {"path": str(seen.path), "identity": seen.identity, "root_commit": seen.root_commit}
+            await self._record(project.id, Draft("checkout_seen", body), actor)
+
+    async def _record(self, project_id: str, event: Draft, actor: str) -> Project:
+        await self._journal.append([Write(f"project/{project_id}", None, (event,))], project=project_id, actor=actor)
+        return self._take_in(project_id, event)
+
+    def _take_in(self, project_id: str, event: Draft) -> Project:
+        if event.type == "project_created":
+            project = Project(project_id, event.body["name"])
+            self._projects[project_id] = self._by_name[project.name] = project
+            return project
+        project = self._projects[project_id]
+        seen = Sighting(Path(event.body["path"]), event.body["identity"], event.body["root_commit"])
+        if seen.path in self._by_path:
+            self._by_path[seen.path][1].checkouts.remove(seen.path)
+        project.checkouts.append(seen.path)
+        self._by_path[seen.path] = seen, project
+        self._by_identity[seen.identity] = project
+        if seen.root_commit:
+            # So that a branch from before the project file is still the same project.
+            self._by_identity.setdefault(seen.root_commit, project)
+            self._by_root_commit.setdefault(seen.root_commit, []).append(project)
+        return project

@@ -1,0 +1,144 @@
+"""Everything that can happen to a gate. These are stored: add fields with defaults, and never change one's meaning."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from roundtable.protocol.ballot import Ballot, Task
+from roundtable.protocol.calls import Fault, Usage
+from roundtable.protocol.motion import Attachment, Motion, Origin
+from roundtable.protocol.outcomes import Escalation, Ruling
+from roundtable.protocol.passage import Passage
+from roundtable.protocol.terms import Terms
+from roundtable.protocol.values import Prose, Value
+
+Route = Literal["human", "precedent", "bypass", "panel"]
+
+
+class Opened(Value, frozen=True):
+    type: Literal["opened"] = "opened"
+    motion: Motion
+    digest: str
+    origin: Origin
+    route: Route
+    policy: str
+    checkout: str | None = None
+    checkout_state: str | None = None  # None when it could not be read
+
+
+class Convened(Value, frozen=True):
+    type: Literal["convened"] = "convened"
+    terms: Terms
+    dossier: tuple[Passage, ...]
+    rulings_seen: int = 0  # how many of the project's rulings by people the dossier could draw on
+
+
+class Called(Value, frozen=True):
+    """Stored before the call is made, so that attempts and spend are counted across restarts."""
+
+    type: Literal["called"] = "called"
+    task: Task
+    reserved: Usage
+
+
+class CallFailed(Value, frozen=True):
+    type: Literal["call_failed"] = "call_failed"
+    task: Task
+    fault: Fault
+    usage: Usage
+
+
+class Paused(Value, frozen=True):
+    type: Literal["paused"] = "paused"
+    task: Task
+    until: datetime
+
+
+class SeatFailed(Value, frozen=True):
+    type: Literal["seat_failed"] = "seat_failed"
+    task: Task
+    fault: Fault
+
+
+class Voted(Value, frozen=True):
+    type: Literal["voted"] = "voted"
+    ballot: Ballot
+    usage: Usage
+
+
+class Amended(Value, frozen=True):
+    type: Literal["amended"] = "amended"
+    proposal: Prose
+    changes: tuple[Prose, ...]
+    usage: Usage
+
+
+class RevisionWanted(Value, frozen=True):
+    type: Literal["revision_wanted"] = "revision_wanted"
+    deadline: datetime
+    instructions: Prose | None = None  # a person's; without them the seats' objections speak
+    person: str | None = None
+
+
+class Revised(Value, frozen=True):
+    type: Literal["revised"] = "revised"
+    proposal: Prose
+    attachments: tuple[Attachment, ...]
+
+
+class Escalated(Value, frozen=True):
+    type: Literal["escalated"] = "escalated"
+    escalation: Escalation
+
+
+class Reopened(Value, frozen=True):
+    type: Literal["reopened"] = "reopened"
+
+
+class Decided(Value, frozen=True):
+    type: Literal["decided"] = "decided"
+    ruling: Ruling
+
+
+class Answered(Value, frozen=True):
+    type: Literal["answered"] = "answered"
+    ruling: Ruling
+    version: int
+
+
+class Overturned(Value, frozen=True):
+    type: Literal["overturned"] = "overturned"
+    ruling: Ruling
+
+
+class Withdrawn(Value, frozen=True):
+    type: Literal["withdrawn"] = "withdrawn"
+    reason: Prose = ""
+
+
+class Forgotten(Value, frozen=True):
+    type: Literal["forgotten"] = "forgotten"
+
+
+GateEvent = Annotated[
+    Opened
+    | Convened
+    | Called
+    | CallFailed
+    | Paused
+    | SeatFailed
+    | Voted
+    | Amended
+    | RevisionWanted
+    | Revised
+    | Escalated
+    | Reopened
+    | Decided
+    | Answered
+    | Overturned
+    | Withdrawn
+    | Forgotten,
+    Field(discriminator="type"),
+]
+GATE_EVENT: TypeAdapter[GateEvent] = TypeAdapter(GateEvent)

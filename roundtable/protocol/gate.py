@@ -1,0 +1,130 @@
+"""A gate as it stands after some events."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from roundtable.protocol.ballot import Ballot, Task
+from roundtable.protocol.calls import Fault, Usage
+from roundtable.protocol.events import Convened, Opened, RevisionWanted
+from roundtable.protocol.motion import Attachment, Motion
+from roundtable.protocol.outcomes import Escalation, Ruling
+
+State = Literal["deliberating", "needs_revision", "escalated", "decided", "withdrawn"]
+
+
+@dataclass(frozen=True)
+class Version:
+    proposal: str
+    attachments: tuple[Attachment, ...]
+    by: Literal["caller", "advocate"]
+    changes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Attempt:
+    task: Task
+    at: datetime
+    reserved: Usage
+    usage: Usage | None = None
+    fault: Fault | None = None
+
+    @property
+    def charge(self) -> Usage:
+        """What a budget is charged: a call that never reported back may have cost all that was set aside."""
+        return self.usage or self.reserved
+
+
+@dataclass(frozen=True)
+class Round:
+    version: int
+    ballots: tuple[Ballot, ...] = ()
+    failures: dict[Task, Fault] = field(default_factory=dict)
+    attempts: tuple[Attempt, ...] = ()
+
+    def has_finished(self, task: Task) -> bool:
+        return task in self.failures or any(ballot.seat == task for ballot in self.ballots)
+
+    def attempts_of(self, task: Task) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.task == task]
+
+
+@dataclass(frozen=True)
+class Sitting:
+    convened: Convened
+    rounds: tuple[Round, ...]
+
+
+@dataclass(frozen=True)
+class Gate:
+    id: str
+    project: str
+    opened: Opened
+    opened_at: datetime
+    changed_at: datetime
+    versions: tuple[Version, ...]
+    sequence: int = 1  # events so far
+    state: State = "deliberating"
+    seconds_deliberating: float = 0
+    sittings: tuple[Sitting, ...] = ()
+    in_sitting: bool = False
+    paused_until: datetime | None = None
+    revision: RevisionWanted | None = None
+    instructions: tuple[str, ...] = ()
+    escalation: Escalation | None = None
+    ruling: Ruling | None = None
+    decided_at: datetime | None = None
+    overturned: tuple[Ruling, ...] = ()
+    withdrawal: str | None = None
+    forgotten: bool = False
+
+    @property
+    def asked(self) -> Motion:
+        return self.opened.motion
+
+    @property
+    def motion(self) -> Motion:
+        """The motion with its latest proposal and attachments."""
+        if len(self.versions) == 1:
+            return self.asked
+        latest = self.versions[-1]
+        return self.asked.model_copy(update={"proposal": latest.proposal, "attachments": latest.attachments})
+
+    @property
+    def version(self) -> int:
+        return len(self.versions)
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """How the latest version differs from the first. Never empty when it does."""
+        if self.motion == self.asked:
+            return ()
+        return tuple(
+            change for version in self.versions[1:] for change in version.changes or (f"Revised by the {version.by}.",)
+        )
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in ("decided", "withdrawn")
+
+    @property
+    def sitting(self) -> Sitting:
+        return self.sittings[-1]
+
+    @property
+    def round(self) -> Round:
+        return self.sitting.rounds[-1]
+
+    @property
+    def rounds(self) -> list[Round]:
+        return [round_ for sitting in self.sittings for round_ in sitting.rounds]
+
+    @property
+    def last_ballots(self) -> tuple[Ballot, ...]:
+        """The ballots of the latest sitting's last round that has any."""
+        rounds = self.sitting.rounds if self.sittings else ()
+        return next((round_.ballots for round_ in reversed(rounds) if round_.ballots), ())
+
+    def attempts(self) -> Iterator[Attempt]:
+        return (attempt for round_ in self.rounds for attempt in round_.attempts)

@@ -1,0 +1,45 @@
+"""How a gate ends, or why it could not."""
+
+from typing import Literal, get_args
+
+from roundtable.protocol.calls import FaultKind
+from roundtable.protocol.motion import REJECT
+from roundtable.protocol.values import Prose, Value
+
+Decider = Literal["panel", "human", "precedent", "bypass"]
+Scope = Literal["once", "run", "standing"]
+
+Judgment = Literal["reserved", "split", "referred", "advisory", "repeat", "late_ruling", "revision_lapsed"]
+Breakdown = FaultKind | Literal["memory", "policy", "project_changed", "internal"]
+JUDGMENTS: frozenset[str] = frozenset(get_args(Judgment))
+
+
+class Ruling(Value, frozen=True):
+    choice: str
+    by: Decider
+    reasoning: Prose
+    proposal: Prose  # the text that was ruled on
+    changes: tuple[Prose, ...] = ()  # how that differs from what was first asked
+    fixes: tuple[Prose, ...] = ()
+    margin: str | None = None
+    scope: Scope = "standing"
+    person: str | None = None
+    precedent: str | None = None
+
+    @property
+    def approves(self) -> bool:
+        return self.choice != REJECT
+
+    @property
+    def amended(self) -> bool:
+        return self.approves and bool(self.changes or self.fixes)
+
+
+class Escalation(Value, frozen=True):
+    reason: Judgment | Breakdown
+    detail: Prose = ""
+    advice: Ruling | None = None  # a verdict that the panel reached and may not give by itself
+
+    @property
+    def is_fault(self) -> bool:
+        return self.reason not in JUDGMENTS

@@ -1,0 +1,104 @@
+"""A policy: who judges each kind of gate, how, and at what cost."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from roundtable.base.errors import InvalidInput
+from roundtable.protocol.ballot import Seat
+from roundtable.protocol.values import Value, digest
+
+PolicyRoute = Literal["bypass", "panel", "human"]
+_ROUTES_BY_STRICTNESS: tuple[PolicyRoute, ...] = ("bypass", "panel", "human")
+Autonomy = Literal["full", "advisory", "earned"]
+# A seat's model is one of these, or `provider:NAME`.
+MODEL_TIERS = ("default", "cheap")
+
+Limit = Annotated[float, Field(ge=0, strict=True)]  # `inf` lifts it
+Seconds = Annotated[float, Field(gt=0, le=30 * 86_400, strict=True)]
+Text = Annotated[str, Field(pattern=r"\S")]
+
+
+class KindRules(Value, frozen=True):
+    route: PolicyRoute
+    quorum: Literal[2, 3]
+    autonomy: Autonomy | Literal["auto"]
+    revise: Literal["advocate", "caller"]
+    irreversible: Annotated[bool, Field(strict=True)]
+    bypass_characters: Annotated[int, Field(ge=0, strict=True)]
+    rubric: Text
+
+    def at_least_as_strict_as(self, old: "KindRules") -> bool:
+        return (
+            _ROUTES_BY_STRICTNESS.index(self.route) >= _ROUTES_BY_STRICTNESS.index(old.route)
+            and self.quorum >= old.quorum
+            and self.autonomy in (old.autonomy, "advisory")
+            and self.irreversible >= old.irreversible
+            and self.bypass_characters <= old.bypass_characters
+            and (self.revise, self.rubric) == (old.revise, old.rubric)
+        )
+
+
+class SeatRules(Value, frozen=True):
+    model: Text
+    brief: Text
+
+
+class PanelRules(Value, frozen=True):
+    arbiter: Literal["always", "when_needed"]
+    dossier_tokens: Annotated[int, Field(ge=500, strict=True)]
+    attempts: Annotated[int, Field(ge=1, le=10, strict=True)]
+    seat_seconds: Seconds
+    embedded_seat_seconds: Seconds
+    revision_seconds: Seconds
+    instructions: Text
+    amender_brief: Text
+
+
+class Budgets(Value, frozen=True):
+    gate_usd: Limit
+    gate_tokens: Limit
+    run_usd: Limit
+    run_tokens: Limit
+    day_usd: Limit
+    day_tokens: Limit
+
+
+class Reserved(Value, frozen=True):
+    paths: tuple[Text, ...]
+
+
+class Policy(Value, frozen=True):
+    extends: str
+    panel: PanelRules
+    seats: dict[Seat, SeatRules]
+    budget: Budgets
+    reserved: Reserved
+    kinds: dict[str, KindRules]
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.model_dump(exclude={"extends"}))
+
+    def rules_for(self, kind: str) -> KindRules:
+        if kind not in self.kinds:
+            raise InvalidInput(f"Unknown gate kind {kind!r}. The policy has: {', '.join(self.kinds)}.")
+        return self.kinds[kind]
+
+    def only_tightens(self, old: "Policy") -> bool:
+        """Whether all it changes is to raise a quorum, lower a budget or route more to people."""
+        return (
+            (self.panel, self.seats) == (old.panel, old.seats)
+            and all(limit <= getattr(old.budget, name) for name, limit in self.budget)
+            and set(self.reserved.paths) >= set(old.reserved.paths)
+            and self.kinds.keys() >= old.kinds.keys()
+            and all(
+                rules.at_least_as_strict_as(old.kinds[kind]) if kind in old.kinds else rules.route == "human"
+                for kind, rules in self.kinds.items()
+            )
+        )
+
+
+def kind_name(written: str) -> str:
+    return written.strip().lower().replace("-", "_").replace(" ", "_")

@@ -1,0 +1,124 @@
+"""Where a gate goes: to a person, to an earlier ruling, past the panel, or to it."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from roundtable.protocol.events import Route
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.motion import ACCEPT, Motion
+from roundtable.protocol.outcomes import Ruling
+from roundtable.protocol.policy import Policy
+from roundtable.protocol.words import terms
+
+
+@dataclass(frozen=True)
+class AskedBefore:
+    """The latest gate with the same motion under the same policy, and what has happened since."""
+
+    gate: Gate
+    checkout_unchanged: bool
+    topic_ruled_since: bool
+
+
+def route(motion: Motion, policy: Policy, before: AskedBefore | None) -> Route | Literal["same_gate"]:
+    rules = policy.rules_for(motion.kind)
+    if before and before.gate.is_open:
+        return "same_gate"
+    if "human" in (rules.route, motion.at_least) or _touches(motion.paths, policy.reserved.paths):
+        return "human"
+    if before and _is_precedent(motion, before):
+        return "precedent"
+    small = len(motion.question) + len(motion.proposal) <= rules.bypass_characters
+    plain_text = not (motion.options or motion.attachments or motion.irreversible or motion.at_least)
+    return "bypass" if rules.route == "bypass" and small and plain_text else "panel"
+
+
+def _is_precedent(motion: Motion, before: AskedBefore) -> bool:
+    ruling = before.gate.ruling
+    if ruling is None or ruling.by == "bypass" or before.gate.forgotten:
+        return False
+    if not ruling.approves:
+        return True
+    holds = ruling.scope == "standing" or (ruling.scope == "run" and motion.run is not None)
+    return (
+        holds
+        and not (motion.irreversible or motion.at_least)
+        and before.gate.motion.attachments == motion.attachments
+        and before.checkout_unchanged
+        and not before.topic_ruled_since
+    )
+
+
+def _touches(paths: Sequence[str], patterns: Sequence[str]) -> bool:
+    """Whether a path matches a pattern, lies in a folder that does, or is a folder that holds a match."""
+    for pattern in (posixpath.normpath(each.casefold()).removeprefix("/").removeprefix("**/") for each in patterns):
+        for path in (posixpath.normpath(each.casefold().replace("\\", "/")) for each in paths):
+            inside = any(fnmatchcase(f"/{path}/", f"*/{form}/*") for form in (pattern, pattern.replace("/**/", "/")))
+            if inside or path == "." or f"{pattern}/".startswith(f"{path}/"):
+                return True
+    return False
+
+
+def as_precedent(gate_id: str, ruling: Ruling) -> Ruling:
+    return ruling.model_copy(update={"by": "precedent", "precedent": gate_id})
+
+
+def as_bypass(motion: Motion) -> Ruling:
+    reasoning = f"A {motion.kind} of this size needs no panel. This says only that the text may be used."
+    return Ruling(choice=ACCEPT, by="bypass", reasoning=reasoning, proposal=motion.proposal, scope="once")
+
+
+Contest = Literal["refused", "contested"]
+
+
+def contest(gate: Gate) -> Contest | None:
+    """Whether rewording this gate would be fishing for a yes, and whether it was a person who said no."""
+    if gate.forgotten or gate.opened.route == "precedent":
+        return None
+    if gate.ruling:
+        if gate.ruling.approves:
+            return None
+        return "refused" if gate.ruling.by == "human" else "contested"
+    ballots = [ballot for round_ in gate.rounds for ballot in round_.ballots]
+    disputed = (
+        gate.opened.route == "human"
+        or gate.version > 1
+        or gate.revision is not None
+        or (gate.escalation is not None and not gate.escalation.is_fault)
+        or any(ballot.counts_as not in gate.asked.approvals for ballot in ballots)
+    )
+    return "contested" if disputed or (gate.state == "withdrawn" and ballots) else None
+
+
+def accept_is_advice(earlier_tries: Sequence[Contest]) -> bool:
+    return "refused" in earlier_tries or len(earlier_tries) >= 2
+
+
+@dataclass(frozen=True)
+class Wording:
+    question: frozenset[str]
+    plan: frozenset[str]
+
+    @classmethod
+    def of(cls, motion: Motion) -> "Wording":
+        return cls(frozenset(terms(motion.question)), frozenset(terms(motion.plan)))
+
+    def nearly_repeats(self, earlier: "Wording") -> bool:
+        """The same plan in other words, under another question, or buried in padding. A new plan is no repeat."""
+        mine, theirs = self.question | self.plan, earlier.question | earlier.plan
+        if mine == theirs:
+            return True
+        # A plan of a few words ("do it") says nothing by itself: the question carries it.
+        if min(len(self.plan), len(earlier.plan)) < 3:
+            return _overlap(mine, theirs) >= 0.6
+        if _overlap(self.plan, earlier.plan) >= (0.4 if _overlap(self.question, earlier.question) >= 0.5 else 0.55):
+            return True
+        return len(earlier.plan) >= 5 and len(earlier.plan & mine) >= 0.85 * len(earlier.plan)
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    """Dice's coefficient."""
+    return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0

@@ -1,0 +1,99 @@
+"""What a person or a caller may do to a gate, as the event that records it."""
+
+from datetime import datetime
+
+from roundtable.base.errors import Conflict, InvalidInput
+from roundtable.protocol import events
+from roundtable.protocol.fold import require_allowed
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.motion import ACCEPT, ESCALATE, REJECT, REVISE, Attachment
+from roundtable.protocol.outcomes import Ruling, Scope
+
+
+def answer(
+    gate: Gate,
+    choice: str,
+    *,
+    reason: str,
+    person: str,
+    scope: Scope,
+    version: int | None,
+    proposal: str | None,
+    revision_deadline: datetime,
+) -> events.Answered | events.RevisionWanted:
+    require_allowed(gate, "answered")
+    if version is not None and version != gate.version:
+        raise Conflict(f"Gate {gate.id} is at version {gate.version} of its proposal, not {version}. Read it again.")
+    chosen = _read_choice(gate, choice, also=(REVISE,))
+    if chosen == REVISE:
+        if proposal is not None:
+            raise InvalidInput("Send instructions with `revise`, or your own text with an approval; not both.")
+        return events.RevisionWanted(deadline=revision_deadline, instructions=reason, person=person)
+    advice = gate.escalation.advice if gate.escalation else None
+    # The brief shows the panel's conditions as part of its advice, so following the advice takes them too.
+    fixes = advice.fixes if advice and advice.choice == chosen and proposal is None else ()
+    return events.Answered(ruling=_ruling(gate, chosen, reason, person, scope, proposal, fixes), version=gate.version)
+
+
+def overturn(gate: Gate, choice: str | None, *, reason: str, person: str, scope: Scope) -> events.Overturned:
+    require_allowed(gate, "overturned")
+    standing = gate.ruling
+    assert standing is not None
+    if choice is not None:
+        chosen = _read_choice(gate, choice)
+    elif standing.approves:
+        chosen = REJECT
+    elif gate.asked.options:
+        raise InvalidInput(f"Say which option now holds: {', '.join(gate.asked.approvals)}.")
+    else:
+        chosen = ACCEPT
+    if chosen == standing.choice:
+        raise Conflict(f"Gate {gate.id} already stands at {chosen}.")
+    return events.Overturned(ruling=_ruling(gate, chosen, reason, person, scope))
+
+
+def revise(gate: Gate, proposal: str | None, attachments: tuple[Attachment, ...] | None) -> events.Revised:
+    require_allowed(gate, "revised")
+    current = gate.motion
+    revised = events.Revised(
+        proposal=current.proposal if proposal is None else proposal,
+        attachments=current.attachments if attachments is None else attachments,
+    )
+    if revised.proposal.split() == current.proposal.split() and revised.attachments == current.attachments:
+        raise InvalidInput("The revision changes nothing. Change the proposal or an attachment, or withdraw the gate.")
+    return revised
+
+
+def _read_choice(gate: Gate, written: str, also: tuple[str, ...] = ()) -> str:
+    offered = (*gate.asked.approvals, REJECT, *also)
+    chosen = gate.asked.read_choice(written)
+    if chosen is None or chosen == ESCALATE or chosen not in offered:
+        raise InvalidInput(f"Gate {gate.id} does not offer {written!r}. It offers: {', '.join(offered)}.")
+    return chosen
+
+
+def _ruling(
+    gate: Gate,
+    choice: str,
+    reason: str,
+    person: str,
+    scope: Scope,
+    edited: str | None = None,
+    fixes: tuple[str, ...] = (),
+) -> Ruling:
+    if scope == "run" and gate.asked.run is None:
+        raise InvalidInput(f"Gate {gate.id} belongs to no run, so a ruling cannot hold for its run.")
+    proposal, changes = gate.motion.proposal, gate.changes
+    if edited is not None and edited != proposal:
+        as_asked = edited == gate.asked.proposal and gate.motion.attachments == gate.asked.attachments
+        proposal, changes = edited, () if as_asked else (*changes, f"Edited by {person}.")
+    return Ruling(
+        choice=choice,
+        by="human",
+        reasoning=reason,
+        proposal=proposal,
+        changes=changes,
+        fixes=fixes,
+        scope=scope,
+        person=person,
+    )

@@ -1,0 +1,133 @@
+"""The state machine of a sitting: given a gate, what happens next."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from roundtable.protocol.ballot import Task, seat_of
+from roundtable.protocol.calls import Fault
+from roundtable.protocol.events import Decided, Escalated, RevisionWanted
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.motion import REJECT
+from roundtable.protocol.outcomes import Escalation, Ruling
+from roundtable.protocol.tally import Settled, settle_without_arbiter, tally
+
+# Waiting out a usage limit is no failed attempt, but it too must end.
+MAX_PAUSES = 5
+
+Conclusion = Decided | Escalated | RevisionWanted
+
+
+@dataclass(frozen=True)
+class Convene:
+    """Gather the dossier and freeze the terms."""
+
+
+@dataclass(frozen=True)
+class Hear:
+    """Run these at once, each until it has answered or failed."""
+
+    tasks: tuple[Task, ...]
+
+
+@dataclass(frozen=True)
+class Conclude:
+    event: Conclusion
+
+
+@dataclass(frozen=True)
+class Rest:
+    """Nothing is due, until someone acts or `until` comes."""
+
+    until: datetime | None = None
+
+
+def next_step(gate: Gate, now: datetime) -> Convene | Hear | Conclude | Rest:
+    if gate.revision:
+        if now < gate.revision.deadline:
+            return Rest(gate.revision.deadline)
+        return _escalate(Escalation(reason="revision_lapsed"))
+    if gate.state != "deliberating":
+        return Rest()
+    if gate.opened.route != "panel":
+        return _escalate(Escalation(reason="reserved"))
+    if not gate.in_sitting:
+        return Convene()
+    return _next_in_round(gate, now)
+
+
+def _next_in_round(gate: Gate, now: datetime) -> Hear | Conclude:
+    terms, round_ = gate.sitting.convened.terms, gate.round
+    openers: tuple[Task, ...] = ("advocate", "skeptic")
+    if waiting := tuple(seat for seat in openers if not round_.has_finished(seat)):
+        return Hear(waiting)
+
+    if not round_.has_finished("arbiter"):
+        early = settle_without_arbiter(gate.motion, round_.ballots, quorum=terms.quorum)
+        if early and terms.arbiter == "when_needed":
+            return _verdict(gate, early)
+        # Beside a failed seat, all that the arbiter can still do is complete a rejection.
+        if not round_.failures or any(ballot.choice == REJECT for ballot in round_.ballots):
+            return Hear(("arbiter",))
+
+    outcome = tally(gate.motion, round_.ballots, quorum=terms.quorum, first_round=len(gate.sitting.rounds) == 1)
+    if isinstance(outcome, Settled):
+        return _verdict(gate, outcome)
+    if outcome == "fault" or "amender" in round_.failures:
+        return _escalate(_breakdown(gate))
+    if outcome != "revision":
+        return _escalate(Escalation(reason=outcome))
+    if terms.revise == "caller":
+        return Conclude(RevisionWanted(deadline=now + timedelta(seconds=terms.revision_seconds)))
+    return Hear(("amender",))
+
+
+def _escalate(escalation: Escalation) -> Conclude:
+    return Conclude(Escalated(escalation=escalation))
+
+
+def _breakdown(gate: Gate) -> Escalation:
+    failures, models = gate.round.failures, gate.sitting.convened.terms.models
+    if not failures:
+        return Escalation(reason="malformed", detail="A seat chose what the gate does not offer.")
+    lines = [f"The {task} ({models[seat_of(task)]}) failed: {fault.message}" for task, fault in failures.items()]
+    return Escalation(reason=next(iter(failures.values())).kind, detail="\n".join(lines))
+
+
+def _verdict(gate: Gate, settled: Settled) -> Conclude:
+    terms, votes = gate.sitting.convened.terms, len(settled.winners)
+    speaker = max(settled.winners, key=lambda ballot: (ballot.seat == "arbiter", ballot.confidence))
+    ruling = Ruling(
+        choice=settled.choice,
+        by="panel",
+        reasoning=speaker.argument,
+        proposal=gate.motion.proposal,
+        changes=gate.changes,
+        fixes=settled.fixes,
+        margin=f"{votes}-{len(gate.round.ballots) - votes}",
+    )
+    if ruling.approves and terms.accept_is_advice:
+        return _escalate(Escalation(reason="repeat", detail=", ".join(terms.repeats), advice=ruling))
+    if terms.autonomy != "full":
+        return _escalate(Escalation(reason="advisory", advice=ruling))
+    return Conclude(Decided(ruling=ruling))
+
+
+def overtaken(ruling: Ruling, by_rulings: list[str]) -> Escalated:
+    """An approval reached without a person's ruling that came during the sitting."""
+    return Escalated(escalation=Escalation(reason="late_ruling", detail=", ".join(by_rulings), advice=ruling))
+
+
+def reason_to_give_up(gate: Gate, task: Task) -> Fault | None:
+    """Why this task gets no further attempt, if it does not."""
+    attempts = gate.round.attempts_of(task)
+    if not attempts:
+        return None
+    last = attempts[-1].fault
+    pauses = sum(attempt.fault is not None and attempt.fault.kind == "usage_limit" for attempt in attempts)
+    if last and last.kind == "usage_limit":
+        return last if pauses > MAX_PAUSES else None
+    if last and not last.retryable:
+        return last
+    if len(attempts) - pauses < gate.sitting.convened.terms.attempts:
+        return None
+    return last or Fault(kind="interrupted", message="The daemon stopped during its last attempt.")

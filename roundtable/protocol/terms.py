@@ -1,0 +1,41 @@
+"""The rules of one sitting, frozen when it begins."""
+
+from typing import Literal
+
+from roundtable.protocol.ballot import Seat
+from roundtable.protocol.policy import Autonomy
+from roundtable.protocol.values import Prose, Value, digest
+
+
+class Briefs(Value, frozen=True):
+    # The same texts serve many gates, so they are stored once, under an owner of their own.
+    entry: Literal["policy"] = "policy"
+    instructions: Prose
+    rubric: Prose
+    advocate: Prose
+    skeptic: Prose
+    arbiter: Prose
+    amender: Prose
+
+
+class Terms(Value, frozen=True):
+    policy: str
+    models: dict[Seat, str]
+    briefs: Briefs
+    quorum: Literal[2, 3]
+    autonomy: Autonomy
+    revise: Literal["advocate", "caller"]
+    arbiter: Literal["always", "when_needed"]
+    attempts: int
+    seat_seconds: float
+    revision_seconds: float
+    # Budgets that are not lifted, by policy key.
+    budget: dict[str, float]
+    # Earlier gates that this one nearly repeats, and whether they make an accept mere advice.
+    repeats: tuple[str, ...] = ()
+    accept_is_advice: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        """Names this panel: verdicts with the same fingerprint came from the same models and briefs."""
+        return digest(self.models, self.briefs.model_dump())

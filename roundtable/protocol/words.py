@@ -1,0 +1,48 @@
+"""Text as comparable terms, for recall and for telling a reworded gate from a new one."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+
+import Stemmer
+
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and (for its particles) Hangul.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# `\w` leaves out the vowel signs of Indic scripts, which would cut their words apart.
+_WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_COMMON = frozenset(
+    """a about after again all also am an and any are as at be been before being both but by can could did do does
+    doing d each for from had has have having he her here his how i if in into is it its just let ll m may me might
+    more most must my no nor not now of on once only or other our over re s same shall she should so some such t than
+    that the their them then there these they this those to too under until us ve very was we were what when where
+    whether which while who whom why will with would yes you your""".split()  # noqa: SIM905
+)
+_MAX_WORD = 64
+_per_thread = threading.local()
+
+
+def words(text: str) -> Iterator[str]:
+    """Case-folded words without accents; pairs of characters for scripts without spaces."""
+    folded = text.casefold()
+    if not folded.isascii():
+        folded = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", folded)))
+    for match in _WORD.finditer(folded):
+        if run := match[1]:
+            yield from (run[start : start + 2] for start in range(max(1, len(run) - 1)))
+        else:
+            yield match[0][:_MAX_WORD]
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in order."""
+    if not hasattr(_per_thread, "stemmer"):
+        _per_thread.stemmer = Stemmer.Stemmer("english")
+    stems: list[str] = _per_thread.stemmer.stemWords([word for word in words(text) if word not in _COMMON])
+    return stems
+
+
+def keywords(text: str) -> list[str]:
+    """The distinct words that carry meaning, unstemmed, in order."""
+    return list(dict.fromkeys(word for word in words(text) if word not in _COMMON))

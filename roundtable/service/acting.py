@@ -1,0 +1,116 @@
+"""What people and callers do to a gate that exists."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from roundtable.api.replies import GateReply
+from roundtable.api.requests import Answer, Keyed, Overturn, Revise, Withdraw
+from roundtable.api.text import require_size
+from roundtable.base.errors import Conflict
+from roundtable.gates import view
+from roundtable.gates.claims import Key, Rulings
+from roundtable.gates.repository import Change, now
+from roundtable.protocol import rulings
+from roundtable.protocol.events import Overturned, Reopened, Withdrawn
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.motion import Attachment
+from roundtable.protocol.routing import as_precedent
+from roundtable.protocol.values import digest
+from roundtable.service.context import Context
+from roundtable.service.presenting import present
+from roundtable.store.events import StaleStream
+
+
+async def answer(context: Context, gate_id: str, request: Answer) -> GateReply:
+    context.principal.require_human("settle an escalation")
+
+    async def changes(gate: Gate) -> list[Change]:
+        policy = (await context.rooms.policies.in_force(gate.project)).in_force.policy
+        event = rulings.answer(
+            gate,
+            request.choice,
+            reason=request.reason,
+            person=context.actor,
+            scope=request.scope,
+            version=request.version,
+            proposal=request.proposal,
+            revision_deadline=now() + timedelta(seconds=policy.panel.revision_seconds),
+        )
+        return [Change(gate).add(event)]
+
+    return await _act(context, gate_id, request, changes)
+
+
+async def revise(context: Context, gate_id: str, request: Revise) -> GateReply:
+    attachments = None
+    if request.attachments is not None:
+        attachments = tuple(Attachment(name=each.name, text=each.text) for each in request.attachments)
+
+    async def changes(gate: Gate) -> list[Change]:
+        revised = rulings.revise(gate, request.proposal, attachments)
+        require_size(revised.proposal, *(attachment.text for attachment in revised.attachments))
+        return [Change(gate).add(revised)]
+
+    return await _act(context, gate_id, request, changes)
+
+
+async def withdraw(context: Context, gate_id: str, request: Withdraw) -> GateReply:
+    async def changes(gate: Gate) -> list[Change]:
+        if gate.state == "escalated":
+            context.principal.require_human("withdraw a gate that is waiting for a person")
+        return [Change(gate).add(Withdrawn(reason=request.reason))]
+
+    return await _act(context, gate_id, request, changes)
+
+
+async def rerun(context: Context, gate_id: str, request: Keyed) -> GateReply:
+    context.principal.require_human("run the panel again")
+
+    async def changes(gate: Gate) -> list[Change]:
+        if gate.state == "escalated" and gate.opened.route != "panel":
+            raise Conflict(f"Gate {gate.id} is reserved for people, so no panel can sit on it.")
+        return [Change(gate).add(Reopened())]
+
+    return await _act(context, gate_id, request, changes)
+
+
+async def overturn(context: Context, gate_id: str, request: Overturn) -> GateReply:
+    """A ruling and the gates that were answered with it are overturned together."""
+    context.principal.require_human("overturn a decision")
+
+    async def changes(gate: Gate) -> list[Change]:
+        original, repeats = await with_repeats(context, gate)
+        event = rulings.overturn(
+            original, request.choice, reason=request.reason, person=context.actor, scope=request.scope
+        )
+        echoed = Overturned(ruling=as_precedent(original.id, event.ruling))
+        return [Change(original).add(event), *(Change(repeat).add(echoed) for repeat in repeats)]
+
+    return await _act(context, gate_id, request, changes)
+
+
+async def with_repeats(context: Context, gate: Gate) -> tuple[Gate, list[Gate]]:
+    """The gate that was really judged, and those that had its ruling as precedent."""
+    gates = context.rooms.gates
+    original = await gates.load(gate.ruling.precedent) if gate.ruling and gate.ruling.precedent else gate
+    return original, await gates.load_all(await context.rooms.index.read(lambda db: view.repeats_of(db, original.id)))
+
+
+async def _act(
+    context: Context, gate_id: str, request: Keyed, plan: Callable[[Gate], Awaitable[list[Change]]]
+) -> GateReply:
+    """Whoever loses a race plans again on the new state, and is told why that no longer works."""
+    rooms = context.rooms
+    key = Key(f"{gate_id} {type(request).__name__}", request.key, digest(request.model_dump(mode="json")))
+    while True:
+        gate = await rooms.gates.load(gate_id)
+        if await key.used_for(rooms.journal):
+            return present(context, await rooms.gates.load(gate_id))
+        changes = await plan(gate)
+        first = changes[0].gate
+        ruled = [Rulings(first.project).add(first.id)] if first.ruling else []
+        with suppress(StaleStream):
+            await rooms.gates.save(*changes, actor=context.actor, also=[*ruled, *key.claim(gate_id)])
+            rooms.chair.take_up(first)
+            return present(context, next(change.gate for change in changes if change.gate.id == gate_id))

@@ -1,0 +1,175 @@
+"""Opening a gate."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio.to_thread
+
+from roundtable.api.replies import GateReply
+from roundtable.api.requests import Ask, Rule
+from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.gates.claims import Asking, Key, Rulings
+from roundtable.gates.repository import Change
+from roundtable.memory import entries, recall
+from roundtable.memory.reading import source_of
+from roundtable.protocol import routing
+from roundtable.protocol.events import Answered, Decided, Escalated, Opened
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.motion import ACCEPT, OPTION_IDS, Attachment, Motion, Option
+from roundtable.protocol.outcomes import Escalation, Ruling
+from roundtable.protocol.policy import Policy
+from roundtable.protocol.values import digest
+from roundtable.service.context import Context
+from roundtable.service.places import Place, locate
+from roundtable.service.presenting import present
+from roundtable.store.events import StaleStream
+
+_PENDING_POLICY = "The policy file has a change that waits for a person to confirm it. The policy before it applies."
+
+
+@dataclass(frozen=True)
+class _Question:
+    motion: Motion
+    digest: str
+    request: Ask
+    place: Place
+    policy: Policy
+    checkout_state: str | None
+
+
+async def ask(context: Context, request: Ask) -> GateReply:
+    rooms = context.rooms
+    place = await locate(context, request, create=True)
+    motion = _motion(request, place)
+    key = Key(place.project_id, request.key, motion.digest if request.key else "")
+    if earlier := await key.used_for(rooms.journal):
+        return present(context, await rooms.gates.load(earlier))
+
+    standing = await rooms.policies.refresh(place.project_id, place.checkout, actor=context.actor)
+    if standing.problem:
+        raise standing.problem
+    policy = standing.in_force.policy
+    if policy.rules_for(motion.kind).irreversible:
+        motion = motion.model_copy(update={"irreversible": True})
+    question = _Question(motion, motion.digest, request, place, policy, await _checkout_state(context, place))
+    while True:
+        with suppress(StaleStream):
+            gate = await _open_or_join(context, question, key)
+            break
+        if earlier := await key.used_for(rooms.journal):
+            gate = await rooms.gates.load(earlier)
+            break
+    return present(context, gate, [_PENDING_POLICY] if standing.pending else [])
+
+
+async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate:
+    rooms, motion, place = context.rooms, question.motion, question.place
+    asking = await Asking.find(rooms.journal, place.project_id, question.digest, question.policy.hash)
+    before = await _asked_before(context, question, asking.gate_id) if asking.gate_id else None
+    route = routing.route(motion, question.policy, before)
+    if route == "same_gate":
+        assert before is not None
+        if claims := key.claim(before.gate.id):
+            await rooms.gates.save(Change(before.gate), actor=context.actor, also=claims)
+        return before.gate
+
+    opened = Opened(
+        motion=motion,
+        digest=question.digest,
+        origin=question.request.origin,
+        route="panel" if place.disputed and route != "human" else route,
+        policy=question.policy.hash,
+        checkout=str(place.checkout.root) if place.checkout else None,
+        checkout_state=question.checkout_state,
+    )
+    change = Change.opening(place.project_id, opened)
+    claim = asking.claim(change.gate.id)
+    if place.dispute:
+        change.add(Escalated(escalation=Escalation(reason="project_changed", detail=place.dispute)))
+    elif route == "human":
+        change.add(Escalated(escalation=Escalation(reason="reserved")))
+    elif route == "bypass":
+        change.add(Decided(ruling=routing.as_bypass(motion)))
+    elif route == "precedent":
+        assert before is not None
+        assert before.gate.ruling is not None
+        change.add(Decided(ruling=routing.as_precedent(before.gate.id, before.gate.ruling)))
+        # The original stays the one that is asked for, and must not be overturned in between.
+        claim = Change(before.gate).write()
+    await rooms.gates.save(change, actor=context.actor, also=[claim, *key.claim(change.gate.id)])
+    rooms.chair.take_up(change.gate)
+    return change.gate
+
+
+async def _asked_before(context: Context, question: _Question, gate_id: str) -> routing.AskedBefore:
+    gate = await context.rooms.gates.load(gate_id)
+    unchanged = question.checkout_state is not None and question.checkout_state == gate.opened.checkout_state
+    ruled_since = True
+    if unchanged and gate.ruling and gate.ruling.approves:
+        # Without the index that cannot be known, and the old yes is not given again.
+        with suppress(Unavailable):
+            await context.rooms.importer.follow_base(gate.project, question.place.checkout)
+            ruled_since = await context.rooms.index.read(
+                lambda db: bool(
+                    recall.bearing_on(
+                        db, recall.Query.of_motion(gate.motion), entries.ruled_after(db, gate.project, gate.id)
+                    )
+                )
+            )
+    return routing.AskedBefore(gate, checkout_unchanged=unchanged, topic_ruled_since=ruled_since)
+
+
+async def _checkout_state(context: Context, place: Place) -> str | None:
+    checkouts = list(dict.fromkeys(filter(None, (place.checkout, place.callers))))
+    if not checkouts:
+        return "no checkout"
+    home = context.rooms.home.path
+    states = await anyio.to_thread.run_sync(lambda: [each.state(ignoring=home.resolve()) for each in checkouts])
+    return digest(states) if all(states) else None
+
+
+def _motion(request: Ask, place: Place) -> Motion:
+    motion = Motion(
+        question=request.question,
+        proposal=request.proposal if request.proposal and request.proposal.strip() else "",
+        options=tuple(Option(id=letter, text=text) for letter, text in zip(OPTION_IDS, request.options, strict=False)),
+        kind=request.kind or "general",
+        attachments=tuple(Attachment(name=each.name, text=each.text) for each in request.attachments),
+        paths=_relative(request.paths, place),
+        topics=tuple(request.topics),
+        irreversible=request.irreversible,
+        run=request.run,
+        at_least=request.route,
+        caller_revises=request.revise == "caller",
+    )
+    if request.recommended is None:
+        return motion
+    recommended = motion.read_choice(request.recommended)
+    if not motion.options or recommended not in motion.approvals:
+        raise InvalidInput(f"recommended: {request.recommended[:80]!r} is not one of the options.")
+    return motion.model_copy(update={"recommended": recommended})
+
+
+def _relative(paths: list[str], place: Place) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(source_of(Path(path), place.checkout) for path in paths))
+
+
+async def rule(context: Context, request: Rule) -> GateReply:
+    """A decision that people made elsewhere is a gate that is answered as it opens."""
+    context.principal.require_human("record a ruling")
+    rooms = context.rooms
+    place = await locate(context, request, create=True)
+    motion = Motion(question=request.decision, paths=_relative(request.paths, place), topics=tuple(request.topics))
+    key = Key(place.project_id, request.key, digest("rule", motion.digest, request.reason))
+    policy = (await rooms.policies.in_force(place.project_id)).in_force.policy
+    opened = Opened(motion=motion, digest=motion.digest, origin="rule", route="human", policy=policy.hash)
+    ruling = Ruling(choice=ACCEPT, by="human", reasoning=request.reason, proposal="", person=context.actor)
+    while not (earlier := await key.used_for(rooms.journal)):
+        change = Change.opening(place.project_id, opened)
+        change.add(Escalated(escalation=Escalation(reason="reserved"))).add(Answered(ruling=ruling, version=1))
+        also = [Rulings(place.project_id).add(change.gate.id), *key.claim(change.gate.id)]
+        with suppress(StaleStream):
+            await rooms.gates.save(change, actor=context.actor, also=also)
+            return present(context, change.gate)
+    return present(context, await rooms.gates.load(earlier))

@@ -1,0 +1,51 @@
+"""What every operation is handed: the rooms, and who is asking."""
+
+from dataclasses import dataclass
+
+from roundtable.access.tokens import Principal, Tokens
+from roundtable.base.home import Home
+from roundtable.gates.repository import Gates
+from roundtable.memory.importing import Importer
+from roundtable.models.catalog import Catalog
+from roundtable.panel.chair import Chair
+from roundtable.panel.seating import Seating
+from roundtable.projects.policies import Policies
+from roundtable.projects.registry import Registry
+from roundtable.store.index import Index
+from roundtable.store.journal import Journal
+
+
+@dataclass
+class Rooms:
+    home: Home
+    url: str
+    journal: Journal
+    index: Index
+    tokens: Tokens
+    registry: Registry
+    policies: Policies
+    gates: Gates
+    importer: Importer
+    catalog: Catalog
+    seating: Seating
+    chair: Chair
+    stopping: bool = False
+
+    def begin_to_stop(self) -> None:
+        """Long polls and event streams end now, and their clients come back after the restart."""
+        self.stopping = True
+        self.journal.wake_all()
+
+
+@dataclass(frozen=True)
+class Context:
+    rooms: Rooms
+    principal: Principal
+
+    @property
+    def actor(self) -> str:
+        return self.principal.name
+
+    @classmethod
+    def of_token(cls, rooms: Rooms, token: str | None) -> "Context":
+        return cls(rooms, rooms.tokens.authenticate(token))

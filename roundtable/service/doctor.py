@@ -1,0 +1,91 @@
+"""Checks of everything that a sitting depends on. None of them pays for a call or downloads a model."""
+
+import shutil
+from collections.abc import Awaitable
+from typing import Literal
+
+import anyio
+
+from roundtable.api.replies import Check
+from roundtable.api.requests import Where
+from roundtable.base import limits
+from roundtable.base.errors import RoundtableError
+from roundtable.memory import entries
+from roundtable.models.interface import ModelFailure
+from roundtable.service.configuring import standing_at
+from roundtable.service.context import Context
+from roundtable.service.places import Place, locate
+from roundtable.store.events import FORMAT
+
+Finding = tuple[Literal["ok", "warning", "failed"], str]
+
+_SECONDS_FOR_A_CHECK = 30
+_LOW_DISK_BYTES = 200 * limits.MB
+
+
+async def examine(context: Context, where: Where) -> list[Check]:
+    checks = [await _run("home", _home(context)), await _run("journal", _journal(context))]
+    place = Place(None, None, None)
+    try:
+        place = await locate(context, where)
+        checks.append(await _run("project", _project(place)))
+    except RoundtableError as error:
+        checks.append(Check(name="project", result="failed", detail=str(error)))
+    checks += [await _run("memory", _memory(context, place)), await _run("policy", _policy(context, place))]
+    lineup = await context.rooms.seating.lineup((await standing_at(context, place)).in_force.policy)
+    return checks + [await _run(spec, _model(context, spec)) for spec in dict.fromkeys(lineup.models.values())]
+
+
+async def _run(name: str, check: Awaitable[Finding]) -> Check:
+    result: Finding = "failed", f"no result within {_SECONDS_FOR_A_CHECK} seconds"
+    with anyio.move_on_after(_SECONDS_FOR_A_CHECK):
+        try:
+            result = await check
+        except (RoundtableError, ModelFailure, OSError) as error:
+            result = "failed", str(error)
+    return Check(name=name, result=result[0], detail=result[1])
+
+
+async def _home(context: Context) -> Finding:
+    home = context.rooms.home
+    if home.owner_token.stat().st_mode & 0o077:
+        return "failed", f"other users can read {home.owner_token}; give it mode 600"
+    free = shutil.disk_usage(home.path).free
+    return "ok" if free > _LOW_DISK_BYTES else "warning", f"{home.path}, {free // limits.MB:,} MB free"
+
+
+async def _journal(context: Context) -> Finding:
+    damage, events = await context.rooms.journal.read(lambda journal: (journal.damage(), journal.head()))
+    return ("failed", f"damaged: {'; '.join(damage)}") if damage else ("ok", f"format {FORMAT}, {events:,} events")
+
+
+async def _project(place: Place) -> Finding:
+    if place.dispute:
+        return "failed", place.dispute
+    name = place.project.name if place.project else "not known yet"
+    if place.checkout and place.checkout.in_git and shutil.which("git") is None:
+        return "failed", f"{name}; git is not on the daemon's PATH"
+    if place.checkout and place.checkout.head and not place.checkout.base:
+        return "warning", f"{name}; no base branch was found, so only a person's import gives a record authority"
+    return "ok", name
+
+
+async def _memory(context: Context, place: Place) -> Finding:
+    known = await context.rooms.index.read(lambda db: entries.listings(db, place.project_id))
+    records = sum(entry.kind == "record" for entry in known)
+    if not known:
+        return "warning", "empty, so verdicts will be ungrounded; run `roundtable import`"
+    return "ok", f"{records:,} records and {len(known) - records:,} decisions"
+
+
+async def _policy(context: Context, place: Place) -> Finding:
+    standing = await standing_at(context, place)
+    if standing.problem:
+        return "failed", str(standing.problem)
+    if standing.pending:
+        return "warning", "a change waits for a person to confirm it; see `roundtable policy show`"
+    return "ok", f"extends {standing.in_force.policy.extends}"
+
+
+async def _model(context: Context, spec: str) -> Finding:
+    return "ok", await context.rooms.catalog.get(spec).check()

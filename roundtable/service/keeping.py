@@ -1,0 +1,106 @@
+"""Looking after what is stored: export, restore, reindex, forget."""
+
+import io
+import tempfile
+from collections.abc import AsyncIterable, Iterator
+from contextlib import suppress
+from json import detect_encoding
+from typing import IO
+
+import anyio.to_thread
+
+from roundtable.api.replies import Archived, Erased, Reindexed
+from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.gates.claims import Rulings
+from roundtable.gates.repository import Change
+from roundtable.protocol.events import Forgotten, Withdrawn
+from roundtable.service.acting import with_repeats
+from roundtable.service.context import Context
+from roundtable.store import archive
+from roundtable.store.events import StaleStream
+
+_CHUNK_BYTES = 256 * 1024
+
+
+async def export(context: Context) -> Iterator[bytes]:
+    """Spooled to a file first, so that a slow reader does not hold the journal's log open."""
+    context.principal.require_human("export the home")
+
+    def spool() -> IO[bytes]:
+        file = _scratch_file(context)
+        text = io.TextIOWrapper(file, encoding="utf-8")
+        archive.export(context.rooms.journal.path, text)
+        text.detach().seek(0)
+        return file
+
+    def chunks(file: IO[bytes]) -> Iterator[bytes]:
+        with file:
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
+
+    try:
+        return chunks(await anyio.to_thread.run_sync(spool))
+    except OSError as error:
+        raise Unavailable(f"The export could not be written: {error.strerror}.") from None
+
+
+async def restore(context: Context, upload: AsyncIterable[bytes]) -> Archived:
+    context.principal.require_human("restore a home")
+    rooms = context.rooms
+    with _scratch_file(context) as file:
+        async for chunk in upload:
+            await anyio.to_thread.run_sync(file.write, chunk)
+        file.seek(0)
+        encoding = detect_encoding(file.read(4))
+        file.seek(0)
+        lines = io.TextIOWrapper(file, encoding=encoding)
+        try:
+            counts = await rooms.journal.rewrite(lambda db: archive.restore(db, lines, rooms.index.rehearse))
+        except UnicodeError:
+            raise InvalidInput("This is not a roundtable export: it is not text.") from None
+    await rooms.registry.load()
+    await rooms.tokens.load()
+    await rooms.chair.resume()
+    return Archived(**counts)
+
+
+async def reindex(context: Context) -> Reindexed:
+    context.principal.require_human("rebuild the index")
+    await context.rooms.index.rebuild()
+    return await context.rooms.index.read(
+        lambda db: Reindexed(entries=db.table("entries").count, gates=db.table("gates").count)
+    )
+
+
+async def forget(context: Context, entry_id: str) -> Erased:
+    """Erase a gate's or a record's text, with its copies in dossiers. Doing it again finishes an interrupted scrub."""
+    context.principal.require_human("erase a record")
+    rooms = context.rooms
+    if entry_id.startswith("g-"):
+        erased = await _forget_gate(context, entry_id)
+    else:
+        project, erased = await rooms.importer.project_of(entry_id), [entry_id]
+        await rooms.importer.forget(project, entry_id, actor=context.actor, also=[Rulings(project).add(entry_id)])
+    await rooms.index.scrub()
+    await rooms.journal.scrub()
+    return Erased(forgotten=erased)
+
+
+async def _forget_gate(context: Context, gate_id: str) -> list[str]:
+    rooms = context.rooms
+    while not (gate := await rooms.gates.load(gate_id)).forgotten:
+        original, repeats = await with_repeats(context, gate)
+        changes = [Change(each) for each in (original, *repeats)]
+        for change in changes:
+            (change.add(Withdrawn()) if change.gate.is_open else change).add(Forgotten())
+        erased = [change.gate.id for change in changes]
+        with suppress(StaleStream):
+            await rooms.gates.save(
+                *changes, actor=context.actor, also=[Rulings(gate.project).add(original.id)], erase=erased
+            )
+            rooms.chair.take_up(changes[0].gate)
+            return erased
+    return [gate_id]
+
+
+def _scratch_file(context: Context) -> IO[bytes]:
+    return tempfile.TemporaryFile(dir=context.rooms.home.path)

@@ -1,0 +1,92 @@
+"""The daemon itself: its status, its model and its tokens."""
+
+import os
+from contextlib import suppress
+from dataclasses import asdict
+
+from roundtable import __version__
+from roundtable.access.tokens import Principal
+from roundtable.api.replies import ModelReply, NewTokenReply, ProgressReply, StatusReply, TokenReply
+from roundtable.api.requests import NewToken, UseModel, Where
+from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.gates import view
+from roundtable.service.configuring import standing_at
+from roundtable.service.context import Context
+from roundtable.service.places import Place, locate
+
+_NOWHERE = Place(None, None, None)
+
+
+async def status(context: Context, where: Where) -> StatusReply:
+    """It answers however broken the checkout or the index is; `doctor` names those faults."""
+    rooms, place, open_gates = context.rooms, _NOWHERE, {}
+    with suppress(InvalidInput):
+        place = await locate(context, where)
+    with suppress(Unavailable):
+        open_gates = await rooms.index.read(view.counts)
+    return StatusReply(
+        **dict(await _models(context, place)),
+        url=rooms.url,
+        pid=os.getpid(),
+        version=__version__,
+        home=str(rooms.home.path),
+        project=place.project.name if place.project else None,
+        gates=open_gates,
+    )
+
+
+async def show_model(context: Context, where: Where) -> ModelReply:
+    return await _models(context, await locate(context, where) if where.project or where.checkout else _NOWHERE)
+
+
+async def use_model(context: Context, request: UseModel) -> ModelReply:
+    context.principal.require_human("choose the model")
+    context.rooms.seating.store(request.model)
+    reply = await _models(context, _NOWHERE)
+    if reply.chosen_by == "ROUNDTABLE_MODEL":
+        reply.notices.append(
+            "The choice is stored, but the daemon was started with ROUNDTABLE_MODEL, which comes first."
+        )
+    return reply
+
+
+async def _models(context: Context, place: Place) -> ModelReply:
+    rooms = context.rooms
+    policy = (await standing_at(context, place)).in_force.policy
+    lineup = await rooms.seating.lineup(policy)
+    pauses = [
+        f"{spec} has reached its usage limit. Its sittings go on at {until:%Y-%m-%d %H:%M} UTC."
+        for spec, until in rooms.chair.pauses().items()
+    ]
+    return ModelReply(
+        models=lineup.models,
+        chosen_by=lineup.chosen_by,
+        autonomy=lineup.autonomy(policy.rules_for("general")),
+        preparing=ProgressReply(**asdict(progress)) if (progress := rooms.catalog.progress) else None,
+        notices=[*rooms.catalog.notices, *pauses],
+    )
+
+
+def stop(context: Context) -> None:
+    context.principal.require_human("stop the daemon")
+    context.rooms.begin_to_stop()
+
+
+async def create_token(context: Context, request: NewToken) -> NewTokenReply:
+    context.principal.require_human("create a token")
+    token = await context.rooms.tokens.create(request.name, request.role, actor=context.actor)
+    return NewTokenReply(**dict(_token(context.rooms.tokens.authenticate(token))), token=token)
+
+
+def list_tokens(context: Context) -> list[TokenReply]:
+    context.principal.require_human("list tokens")
+    return [_token(principal) for principal in context.rooms.tokens.live()]
+
+
+async def revoke_token(context: Context, name_or_id: str) -> list[TokenReply]:
+    context.principal.require_human("revoke a token")
+    return [_token(principal) for principal in await context.rooms.tokens.revoke(name_or_id, actor=context.actor)]
+
+
+def _token(principal: Principal) -> TokenReply:
+    return TokenReply(id=principal.token_id, name=principal.name, role=principal.role, since=principal.since)

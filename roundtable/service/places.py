@@ -1,0 +1,84 @@
+"""From a project's name or a caller's folder to a project and its checkout."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio.to_thread
+
+from roundtable.api.replies import ProjectReply
+from roundtable.api.requests import Where
+from roundtable.base.errors import InvalidInput
+from roundtable.projects.registry import Project, Sighting
+from roundtable.service.context import Context
+from roundtable.workspace.checkout import PROJECT_FILE, Checkout
+
+
+@dataclass(frozen=True)
+class Place:
+    project: Project | None  # None if nothing was ever stored for it
+    checkout: Checkout | None  # the project's own
+    callers: Checkout | None  # where the caller stands, which may be elsewhere
+    disputed: bool = False
+
+    @property
+    def project_id(self) -> str:
+        """Of a project that does not exist, an id under which nothing is found."""
+        return self.project.id if self.project else "none"
+
+    @property
+    def dispute(self) -> str | None:
+        if not (self.disputed and self.project and self.checkout):
+            return None
+        return (
+            f"{self.checkout.root} is known as project {self.project.name}, but its history or its {PROJECT_FILE} "
+            "now says otherwise. Undo that, or have a person run `roundtable project confirm`."
+        )
+
+
+async def locate(context: Context, where: Where, *, create: bool = False) -> Place:
+    registry = context.rooms.registry
+    callers, seen = await _look_at(Path(where.checkout)) if where.checkout else (None, None)
+    if where.project is None:
+        if seen is None:
+            raise InvalidInput("Name a `project`, or send the `checkout` that you are in.")
+        project, disputed = await registry.enter(seen, actor=context.actor) if create else registry.recognise(seen)
+        return Place(project, callers, callers, disputed)
+
+    project = (
+        await registry.named_or_new(where.project, actor=context.actor) if create else registry.named(where.project)
+    )
+    if project is None:
+        return Place(None, None, callers)
+    if seen and (recognised := registry.recognise(seen))[0] is project:
+        return Place(project, callers, callers, recognised[1])
+    for path in list(project.checkouts):
+        if await anyio.Path(path).is_dir():
+            checkout, seen = await _look_at(path)
+            owner, disputed = registry.recognise(seen)
+            if owner is project:
+                return Place(project, checkout, callers, disputed)
+    return Place(project, None, callers)
+
+
+async def confirm_project(context: Context, where: Where) -> ProjectReply:
+    context.principal.require_human("confirm that a checkout is another project")
+    if where.checkout is None:
+        raise InvalidInput("Send the `checkout` to confirm.")
+    _, seen = await _look_at(Path(where.checkout))
+    return _reply(await context.rooms.registry.confirm(seen, actor=context.actor))
+
+
+def list_projects(context: Context) -> list[ProjectReply]:
+    return [_reply(project) for project in context.rooms.registry.all()]
+
+
+def _reply(project: Project) -> ProjectReply:
+    return ProjectReply(id=project.id, name=project.name, checkouts=list(map(str, project.checkouts)))
+
+
+async def _look_at(path: Path) -> tuple[Checkout, Sighting]:
+    def look() -> tuple[Checkout, Sighting]:
+        checkout = Checkout.around(path)
+        return checkout, Sighting.of(checkout)
+
+    return await anyio.to_thread.run_sync(look)

@@ -1,0 +1,107 @@
+"""Reading gates: one, a list, or as they happen."""
+
+from collections.abc import AsyncIterator
+from typing import Literal
+
+import anyio
+from sqlite_utils import Database
+
+from roundtable.api.replies import GateReply, MadrReply, Notice, ReplayReply
+from roundtable.api.requests import Decisions, Inbox
+from roundtable.gates import madr, view
+from roundtable.gates.repository import PREFIX
+from roundtable.memory import recall
+from roundtable.protocol import transcript as transcripts
+from roundtable.protocol.gate import Gate
+from roundtable.service.context import Context
+from roundtable.service.places import locate
+from roundtable.service.presenting import gate_reply, present
+
+Until = Literal["change", "panel", "caller"]
+_MOST_MATCHES_BY_TOPIC = 10_000
+_EVENTS_AT_ONCE = 500
+
+
+async def show(
+    context: Context, gate_id: str, *, wait: float = 0, after: int | None = None, until: Until = "change"
+) -> GateReply:
+    """With `wait`, hold the reply until the gate is past event `after`, or else until its state is the one wanted."""
+    rooms = context.rooms
+    gate = first = await rooms.gates.load(gate_id)
+
+    def is_ready(gate: Gate) -> bool:
+        if gate.state not in ("deliberating", "escalated") and not (after and gate.is_open):
+            return True
+        if after is not None:
+            return gate.sequence > after
+        return {"change": gate.state != first.state, "panel": gate.state == "escalated", "caller": False}[until]
+
+    deadline = anyio.current_time() + wait
+    while not (is_ready(gate) or rooms.stopping) and (left := deadline - anyio.current_time()) > 0:
+        gate = await rooms.gates.after_next_event(gate, left)
+    return present(context, gate)
+
+
+async def inbox(context: Context, request: Inbox) -> list[GateReply]:
+    """Oldest first. Asked from outside any project, it covers them all."""
+    project = None
+    if (request.project or request.checkout) and not request.all_projects:
+        place = await locate(context, request)
+        if place.project or request.project or (place.callers and place.callers.in_git):
+            project = place.project_id
+    waiting = await context.rooms.index.read(lambda db: view.in_state(db, ["escalated"], project))
+    return [present(context, gate) for gate in await context.rooms.gates.load_all(waiting) if gate.escalation]
+
+
+async def decisions(context: Context, request: Decisions) -> list[GateReply]:
+    project = (await locate(context, request)).project_id
+
+    def find(db: Database) -> list[str]:
+        on_topic = None
+        if request.topic:
+            on_topic = recall.search(db, project, request.topic, _MOST_MATCHES_BY_TOPIC, decisions_only=True)
+        filters = request.model_dump(include={"kind", "verdict", "run", "since", "until", "limit"})
+        return view.decided(db, project, among=on_topic, decided_by=request.by, **filters)
+
+    return [present(context, gate) for gate in await context.rooms.gates.load_all(await context.rooms.index.read(find))]
+
+
+async def as_madr(context: Context, gate_id: str) -> MadrReply:
+    gate = await context.rooms.gates.load(gate_id)
+    return MadrReply(file_name=madr.file_name(gate), text=madr.render(gate))
+
+
+async def transcript(context: Context, gate_id: str) -> transcripts.Transcript:
+    gate = await context.rooms.gates.load(gate_id)
+    return await context.rooms.gates.transcript(gate, context.rooms.registry.name_of(gate.project))
+
+
+def replay(recorded: transcripts.Transcript) -> ReplayReply:
+    result = transcripts.replay(recorded)
+    gate = gate_reply(result.gate, recorded.project)
+    return ReplayReply(matches=result.difference is None, difference=result.difference, gate=gate)
+
+
+async def starting_position(context: Context, wanted: int | None) -> int:
+    """Where to follow from: the wanted position, but no later than now."""
+    head = await context.rooms.journal.read(lambda journal: journal.head())
+    return head if wanted is None else min(wanted, head)
+
+
+async def follow(context: Context, project: str | None, position: int) -> AsyncIterator[Notice]:
+    """Gate events after a position in the journal, for as long as the daemon and the token live."""
+    rooms = context.rooms
+    while not rooms.stopping and context.principal in rooms.tokens.live():
+        with rooms.journal.watch() as moved:
+            events = await rooms.journal.read(lambda journal: journal.since(position, _EVENTS_AT_ONCE))  # noqa: B023
+            if not events and not rooms.stopping:
+                await moved.wait()
+        for event in events:
+            position = event.position
+            if event.stream.startswith(PREFIX) and event.project:
+                name = rooms.registry.name_of(event.project)
+                if project in (None, name, event.project):
+                    gate = event.stream.removeprefix(PREFIX)
+                    yield Notice(
+                        position=position, type=event.type, at=event.at, project=name, gate=gate, sequence=event.version
+                    )

@@ -1,0 +1,108 @@
+"""The journal and its blobs as JSON Lines: a header, events, blobs, and a footer that counts them."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TextIO
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+from sqlite_utils import Database
+
+from roundtable.base.errors import Conflict, InvalidInput
+from roundtable.store.events import FORMAT
+from roundtable.store.journal import INSERT_BLOB, INSERT_EVENT
+from roundtable.store.reader import COLUMNS, Reader
+from roundtable.store.threads import connect
+
+_HEADER_KEY = "roundtable_export"
+
+
+class _ExportedEvent(BaseModel):
+    stream: str
+    version: int
+    type: str
+    format: int
+    at: AwareDatetime
+    project: str | None
+    actor: str
+    visibility: str
+    body: dict[str, Any]
+
+
+def export(journal_path: Path, out: TextIO) -> dict[str, int]:
+    """Write one consistent snapshot, while the daemon goes on."""
+
+    def write(**line: Any) -> None:
+        out.write(json.dumps(line) + "\n")
+
+    counts = {"events": 0, "blobs": 0}
+    with closing(connect(journal_path)) as db, db.atomic():
+        write(**{_HEADER_KEY: FORMAT})
+        for row in db.query(f"SELECT {', '.join(COLUMNS)} FROM events ORDER BY position"):
+            write(event=row | {"body": json.loads(row["body"])})
+            counts["events"] += 1
+        for row in db.query("SELECT id, text FROM blobs ORDER BY id"):
+            write(blob=row)
+            counts["blobs"] += 1
+    write(end=counts)
+    return counts
+
+
+def restore(db: Database, lines: Iterable[str], check: Callable[[Reader], None]) -> dict[str, int]:
+    """Load an export into a journal that holds nothing but tokens. Run it in a transaction."""
+    if db.execute("SELECT 1 FROM events WHERE stream NOT LIKE 'token/%' LIMIT 1").fetchone():
+        raise Conflict("This home already holds records. Restore into an empty one: point ROUNDTABLE_HOME at it.")
+    journal, counts, footer = Reader(db), {"events": 0, "blobs": 0}, None
+    for number, line in _after_header(lines):
+        try:
+            if "event" in line:
+                _restore_event(db, journal, _ExportedEvent.model_validate(line["event"]))
+                counts["events"] += 1
+            elif "blob" in line:
+                db.conn.execute(INSERT_BLOB, (str(line["blob"]["id"]), str(line["blob"]["text"])))
+                counts["blobs"] += 1
+            else:
+                footer = line["end"]
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InvalidInput(
+                f"Line {number} of the export: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+            ) from None
+        except (KeyError, TypeError, ValueError) as error:
+            raise InvalidInput(f"Line {number} of the export cannot be read: {error}") from None
+    if footer != counts:
+        raise InvalidInput("The export is cut short or has lines missing: its last line does not count what it holds.")
+    try:
+        check(journal)
+    except (Conflict, LookupError, TypeError, ValueError) as error:
+        raise InvalidInput(f"The export holds events that make no sense: {str(error)[:300]}") from None
+    return counts
+
+
+def _restore_event(db: Database, journal: Reader, event: _ExportedEvent) -> None:
+    version = journal.version(event.stream)
+    if event.version <= version and event.stream.startswith("token/"):
+        return  # the export came from this very home
+    if event.version != version + 1:
+        raise ValueError(f"{event.stream} goes from version {version} to {event.version}")
+    row = event.model_dump() | {"position": None, "at": event.at.isoformat(), "body": json.dumps(event.body)}
+    db.conn.execute(INSERT_EVENT, [row[column] for column in COLUMNS])
+
+
+def _after_header(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    parsed = ((number, _parse(number, line)) for number, line in enumerate(lines, start=1) if line.strip())
+    _, header = next(parsed, (0, {}))
+    found = header.get(_HEADER_KEY) if isinstance(header, dict) else None
+    if not isinstance(found, int):
+        raise InvalidInput("This is not a roundtable export: its first line has no format version.")
+    if found > FORMAT:
+        raise InvalidInput(f"The export has format {found}, and this roundtable reads up to {FORMAT}. Upgrade it.")
+    return parsed
+
+
+def _parse(number: int, line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"Line {number} of the export is not JSON: {error}") from None

@@ -1,0 +1,140 @@
+"""The index: views of the journal in a SQLite file that can always be built again."""
+
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import anyio
+import structlog
+from sqlite_utils import Database
+
+from roundtable import __version__
+from roundtable.base.errors import Unavailable
+from roundtable.protocol.values import digest
+from roundtable.store.events import Event
+from roundtable.store.reader import Reader
+from roundtable.store.threads import Worker, connect, scrub
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+_BATCH = 2000
+
+
+class View(Protocol):
+    @property
+    def schema(self) -> str:
+        """SQL that creates its tables. When it or the package's version changes, the index is rebuilt."""
+
+    def apply(self, db: Database, events: Sequence[Event], journal: Reader) -> None:
+        """Take in the next events, whose free text is still blob ids."""
+
+
+class Index:
+    _db: Database
+    _journal_db: Database
+
+    def __init__(self, path: Path, journal_path: Path, views: Sequence[View]) -> None:
+        self._path, self._journal_path, self._views = path, journal_path, views
+        self._worker = Worker("index")
+        self._layout = digest(__version__, [view.schema for view in views])
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, path: Path, journal_path: Path, views: Sequence[View]) -> AsyncIterator["Index"]:
+        index = cls(path, journal_path, views)
+        await index._worker.run(index._open)
+        try:
+            yield index
+        finally:
+            with anyio.CancelScope(shield=True):
+                await index._worker.run(index._close)
+            index._worker.stop()
+
+    async def read(self, query: Callable[[Database], T]) -> T:
+        """Catch up with the journal, then query. An index that cannot catch up is an error, never a stale answer."""
+
+        def caught_up() -> T:
+            _catch_up(self._db, Reader(self._journal_db), self._views)
+            return query(self._db)
+
+        try:
+            return await self._worker.run(caught_up)
+        except sqlite3.Error as error:
+            raise Unavailable(f"The index cannot be read: {error}. Run `roundtable reindex`.") from error
+
+    async def rebuild(self) -> None:
+        await self._worker.run(self._start_afresh)
+        await self.read(lambda db: None)
+
+    async def scrub(self) -> None:
+        def merge_and_scrub(db: Database) -> None:
+            # Full-text tables keep deleted terms until their segments are merged.
+            for (name,) in db.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'").fetchall():
+                db.execute(f"INSERT INTO {name}({name}) VALUES ('optimize')")
+            scrub(db)
+
+        await self.read(merge_and_scrub)
+
+    def rehearse(self, journal: Reader) -> None:
+        """Build a throwaway index from a journal, which raises if any view cannot read it."""
+        with closing(connect("")) as scratch:
+            self._create(scratch)
+            _catch_up(scratch, journal, self._views)
+
+    def _open(self) -> None:
+        self._journal_db = connect(self._journal_path)
+        try:
+            self._db = connect(self._path)
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            layout, position, mark = self._db.execute("SELECT layout, position, mark FROM progress").fetchone()
+            last_seen = Reader(self._journal_db).since(position - 1, 1) if position else []
+            if layout == self._layout and mark == _mark(last_seen):
+                return
+        except (sqlite3.Error, TypeError):
+            pass
+        log.info("index_rebuilt")
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        if hasattr(self, "_db"):
+            self._db.close()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        self._db = connect(self._path)
+        self._db.enable_wal()
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        self._create(self._db)
+
+    def _create(self, db: Database) -> None:
+        with db.atomic():
+            for view in self._views:
+                db.executescript(view.schema)
+            db.table("progress").insert({"layout": self._layout, "position": 0, "mark": _mark([])})
+
+    def _close(self) -> None:
+        self._db.close()
+        self._journal_db.close()
+
+
+def _catch_up(db: Database, journal: Reader, views: Sequence[View]) -> None:
+    position, head = db.execute("SELECT position FROM progress").fetchone()[0], journal.head()
+    while position < head:
+        events = journal.since(position, _BATCH)
+        position = events[-1].position
+        with db.atomic():
+            for view in views:
+                view.apply(db, events, journal)
+            db.execute("UPDATE progress SET position = ?, mark = ?", [position, _mark(events)])
+
+
+def _mark(events: Sequence[Event]) -> str:
+    """Shows when the journal behind an index has been swapped for another."""
+    return f"{events[-1].stream} {events[-1].at.isoformat()}" if events else ""
+
+
+def match_any(terms: Sequence[str]) -> str:
+    """A full-text query for any of the terms, none of which is read as syntax."""
+    return " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)

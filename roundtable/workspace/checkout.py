@@ -1,0 +1,142 @@
+"""One folder that holds a project's files: who it says it is, and what state it is in. All of it blocks."""
+
+import hashlib
+import itertools
+import os
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from roundtable.base import limits
+from roundtable.base.errors import InvalidInput
+from roundtable.workspace.files import read_text, walk
+from roundtable.workspace.git import git, names
+
+PROJECT_FILE = ".roundtable/project.toml"
+POLICY_FILE = ".roundtable/policy.toml"
+FOLDER_IDENTITY = "folder-"
+
+# The remote's branch comes first: the work under review can commit to a local one.
+_BASE_BRANCHES = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master", "trunk")),
+)
+_MOST_FILES_WITHOUT_GIT = 2000
+_MOST_BYTES_HASHED = limits.MB
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+    in_git: bool
+    head: str | None
+    base: str | None  # the commit at the tip of the base branch
+
+    @classmethod
+    def around(cls, path: Path) -> "Checkout":
+        """The git work tree that holds `path`, else the folder with a project file, else the folder itself."""
+        if not (path.is_absolute() and os.path.isdir(path)):  # noqa: PTH112 - this one never raises
+            raise InvalidInput(f"The checkout {str(path)!r} is not the absolute path of a folder.")
+        folders = [resolved := path.resolve(), *resolved.parents]
+        if root := next((folder for folder in folders if (folder / ".git").exists()), None):
+            listing = git(root, "cat-file", "--batch-check", feed="\n".join(("HEAD", *_BASE_BRANCHES, "")).encode())
+            head, *bases = [_commit(line) for line in (listing or b"\n").decode().splitlines()]
+            return cls(root, True, head, next(filter(None, bases), None))
+        return cls(next((each for each in folders if (each / PROJECT_FILE).exists()), resolved), False, None, None)
+
+    @property
+    def root_commit(self) -> str | None:
+        return _root_commit(self.root, self.head) if self.head else None
+
+    def identity(self) -> str:
+        """The id in the project file, else the root commit. A folder with neither is known by its path for now."""
+        try:
+            if (text := self.read(PROJECT_FILE, limits.POLICY_BYTES)) is None:
+                return self.root_commit or FOLDER_IDENTITY + hashlib.sha256(bytes(self.root)).hexdigest()[:16]
+            declared = tomllib.loads(text).get("id")
+        except (InvalidInput, tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InvalidInput(f"{self.root / PROJECT_FILE}: {error}") from None
+        if not (isinstance(declared, str) and re.fullmatch(r"[\w.-]{1,100}", declared)):
+            raise InvalidInput(f"{self.root / PROJECT_FILE}: `id` must be 1 to 100 letters, digits, dots or dashes.")
+        return declared
+
+    def state(self, ignoring: Path) -> str | None:
+        """A hash that changes with any commit, edit or new file outside `ignoring`. None if that cannot be known."""
+        if self.in_git:
+            status = git(self.root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+            if status is None:
+                return None
+            files = [self.root / entry[3:] for entry in names(status)]
+        else:
+            files = list(itertools.islice(walk(self.root), _MOST_FILES_WITHOUT_GIT + 1))
+            if len(files) > _MOST_FILES_WITHOUT_GIT:
+                return None
+        state = hashlib.sha256(str(self.head).encode())
+        for file in files:
+            if not file.is_relative_to(ignoring):
+                if (signature := _signature(file)) is None:
+                    return None
+                state.update(b"\0".join((bytes(file.relative_to(self.root)), signature, b"")))
+        return state.hexdigest()[:32]
+
+    def read(self, relative: str, limit: int) -> str | None:
+        return read_text(self.root / relative, limit, within=self.root)
+
+    def create(self, relative: str, text: str) -> bool:
+        """Write a file, unless it is there already."""
+        path = self.root / relative
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.exists():
+                return False
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from None
+        return True
+
+    def files(self) -> list[str]:
+        """Every file that git does not ignore."""
+        if self.in_git and (listing := git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")):
+            return sorted(set(names(listing)))
+        return [file.relative_to(self.root).as_posix() for file in walk(self.root)]
+
+    def on_base(self, relative: str) -> bytes | None:
+        return git(self.root, "cat-file", "blob", f"{self.base}:{relative}") if self.base else None
+
+    def changed_on_base(self, since: str | None) -> list[str] | None:
+        """The files that the base branch has changed since a commit. None if this clone is behind that commit."""
+        if self.base is None:
+            return None
+        if since is None:
+            listing = git(self.root, "ls-tree", "-r", "-z", "--name-only", self.base)
+        elif git(self.root, "merge-base", "--is-ancestor", self.base, since) is None:
+            listing = git(self.root, "diff-tree", "-r", "-z", "--name-only", since, self.base)
+        else:
+            return None
+        return None if listing is None else names(listing)
+
+
+def _commit(batch_check_line: str) -> str | None:
+    name, _, rest = batch_check_line.partition(" ")
+    return name if rest.startswith("commit ") else None
+
+
+@lru_cache(maxsize=256)
+def _root_commit(root: Path, head: str) -> str | None:
+    listing = git(root, "rev-list", "--max-parents=0", "--first-parent", head)
+    return listing.decode().strip() if listing else None
+
+
+def _signature(file: Path) -> bytes | None:
+    try:
+        if file.is_dir() and not file.is_symlink():
+            return None  # a submodule or nested repository with changes of its own
+        facts = file.lstat()
+        if file.is_file() and not file.is_symlink() and facts.st_size <= _MOST_BYTES_HASHED:
+            return b"%o " % facts.st_mode + hashlib.sha256(file.read_bytes()).digest()
+    except OSError:
+        return b"absent"
+    return b"%d %d" % (facts.st_size, facts.st_mtime_ns)
