@@ -3,13 +3,15 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
+from weakref import WeakValueDictionary
 
 from sqlite_utils import Database
 
 from roundtable.memory import entries
-from roundtable.memory.records import parse_record, resolve_reference
+from roundtable.memory.records import Record, parse_record, resolve_reference
 from roundtable.memory.records.references import number_of
 from roundtable.memory.records.values import stem_of
 from roundtable.protocol.values import Prose, Value, digest
@@ -17,6 +19,7 @@ from roundtable.store.events import Event
 from roundtable.store.reader import Reader
 
 PREFIX = "document/"
+_IN_FORCE = ("accepted", "unknown", "superseded")  # the last leads on to one that is
 
 
 class DocumentStored(Value, frozen=True):
@@ -27,6 +30,24 @@ class DocumentStored(Value, frozen=True):
     text: Prose
     vouched_by: Literal["person", "base_branch"] | None
     day_first: bool | None  # how its folder writes dates
+
+
+@dataclass(frozen=True)
+class Parsed:
+    record: Record
+    found_by: entries.Terms
+
+
+_parsed: WeakValueDictionary[DocumentStored, Parsed] = WeakValueDictionary()
+
+
+def parse(stored: DocumentStored) -> Parsed:
+    """While an import holds on to the result, the index's one thread, which all projects wait for, need not parse."""
+    if (parsed := _parsed.get(stored)) is None:
+        record = parse_record(stored.text, posixpath.basename(stored.source), day_first=stored.day_first)
+        body = "\n".join([stored.source, *(f"{section.heading}\n{section.text}" for section in record.sections)])
+        parsed = _parsed[stored] = Parsed(record, entries.Terms.of(record.title, body))
+    return parsed
 
 
 def document_id(project: str, source: str) -> str:
@@ -56,9 +77,9 @@ class DocumentView:
 
 def _put(db: Database, entry_id: str, event: Event) -> None:
     stored, project = DocumentStored(**event.body), str(event.project)
-    name, trusted = posixpath.basename(stored.source), stored.vouched_by is not None
-    record = parse_record(stored.text, name, day_first=stored.day_first)
-    status = record.status if trusted else "proposed"
+    parsed, trusted = parse(stored), stored.vouched_by is not None
+    record = parsed.record
+    status = record.status if trusted or record.status == "retracted" else "proposed"
     entry = entries.Entry(
         id=entry_id,
         kind="record",
@@ -71,8 +92,7 @@ def _put(db: Database, entry_id: str, event: Event) -> None:
         text=stored.text,
         sections=[(section.heading, section.text) for section in record.sections],
     )
-    searchable = "\n".join([stored.source, *(f"{heading}\n{text}" for heading, text in entry.sections)])
-    entries.put(db, project, entry, position=event.position, searchable=searchable)
+    entries.put(db, project, entry, parsed.found_by, position=event.position)
     db.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?)", [entry_id, project, stored.source, status, trusted])
     claims = [(record.superseded_by, False)] if record.superseded_by else []
     if status not in ("proposed", "rejected", "retracted"):
@@ -82,28 +102,40 @@ def _put(db: Database, entry_id: str, event: Event) -> None:
 
 
 def _link_successors(db: Database, project: str) -> None:
-    """Only a trusted record supersedes another."""
+    db.execute(
+        """UPDATE entries SET successor = NULL, status = (SELECT own_status FROM documents WHERE id = entries.id)
+           WHERE project = ? AND successor IS NOT NULL""",
+        [project],
+    )
+    statuses = dict(db.execute("SELECT id, own_status FROM documents WHERE project = ?", [project]).fetchall())
+    # Of several successors the last stays: one that holds, and of those the highest numbered.
+    pairs = sorted(_superseding_pairs(db, project), key=lambda pair: statuses[pair[1]] in _IN_FORCE)
+    successors = dict(pairs)
+    for older, newer in successors.items():
+        passed = {older}
+        while statuses[newer] == "retracted" and newer not in passed and newer in successors:
+            passed.add(newer)
+            newer = successors[newer]
+        if statuses[older] != "retracted" and newer != older:
+            db.execute("UPDATE entries SET successor = ?, status = 'superseded' WHERE id = ?", [newer, older])
+
+
+def _superseding_pairs(db: Database, project: str) -> list[tuple[str, str]]:
+    """Older and newer, in the order of the newer one's path. Only a trusted record supersedes another."""
     ids = dict(db.execute("SELECT source, id FROM documents WHERE project = ? AND trusted", [project]).fetchall())
     sources = {entry_id: source for source, entry_id in ids.items()}
     by_handle: dict[str, list[str]] = defaultdict(list)
     for source in ids:
         for handle in _handles(source):
             by_handle[handle].append(source)
-    db.execute(
-        """UPDATE entries SET successor = NULL, status = (SELECT own_status FROM documents WHERE id = entries.id)
-           WHERE project = ? AND successor IS NOT NULL""",
-        [project],
-    )
+    pairs = []
     claims = db.execute("SELECT claimant, reference, is_newer FROM supersession_claims WHERE project = ?", [project])
     for claimant, reference, is_newer in claims.fetchall():
         linked = unquote(reference).partition("#")[0].rstrip("/")
         candidates = [source for handle in _handles(linked) for source in by_handle[handle]]
         if other := resolve_reference(reference, sources[claimant], candidates):
-            older, newer = (ids[other], claimant) if is_newer else (claimant, ids[other])
-            db.execute(
-                "UPDATE entries SET successor = ?, status = 'superseded' WHERE id = ? AND status != 'retracted'",
-                [newer, older],
-            )
+            pairs.append((ids[other], claimant) if is_newer else (claimant, ids[other]))
+    return sorted(pairs, key=lambda pair: sources[pair[1]])
 
 
 def _handles(path: str) -> list[str]:

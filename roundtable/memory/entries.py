@@ -51,17 +51,28 @@ def shelf(project: str, authority: Authority) -> str:
     return f"{project}-{authority}"
 
 
-def put(db: Database, project: str, entry: Entry, *, position: int, searchable: str, keywords: str = "") -> None:
+@dataclass(frozen=True)
+class Terms:
+    """What an entry is found by."""
+
+    title: str
+    body: str
+
+    @classmethod
+    def of(cls, title: str, body: str) -> "Terms":
+        return cls(" ".join(terms(title)), " ".join(terms(body)))
+
+
+def put(db: Database, project: str, entry: Entry, found_by: Terms, *, position: int) -> None:
     remove(db, entry.id)
     row = (
         *(entry.id, project, entry.kind, entry.title, entry.status, entry.date, entry.source, entry.authority),
         *(position, entry.successor, entry.text, json.dumps(entry.sections, ensure_ascii=False)),
     )
     number = db.execute(f"INSERT INTO entries VALUES (NULL, {', '.join('?' * len(row))})", row).lastrowid
-    title, body = (" ".join(terms(text)) for text in (f"{entry.title} {keywords}", searchable))
     db.execute(
         "INSERT INTO entry_terms (rowid, shelf, title, body) VALUES (?, ?, ?, ?)",
-        [number, shelf(project, entry.authority), title, body],
+        [number, shelf(project, entry.authority), found_by.title, found_by.body],
     )
 
 

@@ -3,6 +3,7 @@
 import difflib
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from roundtable.base.errors import InvalidInput
@@ -13,6 +14,7 @@ from roundtable.memory.recall import Query
 from roundtable.protocol.calls import estimate_tokens
 from roundtable.protocol.passage import Passage
 from roundtable.protocol.words import terms
+from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
 
 GAP = "[…]"
@@ -48,18 +50,23 @@ def beside_the_checkout(entry: Entry, passage: Passage, checkout: Checkout | Non
     except InvalidInput as error:
         change = f"The file has been made unreadable: {error}."
     else:
-        if working is not None and (working == entry.text or (working := redact(working)) == entry.text):
+        if working is not None and (
+            working == entry.text or (working := redact(working)).rstrip() == entry.text.rstrip()
+        ):
             return [passage.model_copy(update={"freshness": "current"})]
         change = "The file is deleted." if working is None else _difference(entry.text, working)
     if entry.authority == "unreviewed":
         return [passage.model_copy(update={"freshness": "stale"})]
+    if (base := BaseBranch.of(checkout)) and entry.source in base.not_yet_in_checkout:
+        behind = "The checkout does not have this text yet. It holds, as the base branch has it."
+        return [passage.model_copy(update={"freshness": "current", "remark": behind})]
     proposed = {
         "status": "proposed",
         "authority": "unreviewed",
         "date": None,
         "freshness": "current",
         "remark": "A change to the passage before this one, proposed by the work under review. It supersedes nothing.",
-        "text": shorten(change, tokens),
+        "text": shorten(change, tokens // 2),
     }
     trusted = {"freshness": "contradicted", "remark": "The checkout changes this file. This text still holds."}
     return [passage.model_copy(update=trusted), passage.model_copy(update=proposed)]
@@ -68,47 +75,58 @@ def beside_the_checkout(entry: Entry, passage: Passage, checkout: Checkout | Non
 def shorten(text: str, tokens: int) -> str:
     if estimate_tokens(text) <= tokens:
         return text
-    return text.encode()[: 3 * tokens].decode(errors="ignore") + f" {GAP}"
+    return text.encode()[: max(0, 3 * (tokens - 3))].decode(errors="ignore") + f" {GAP}"
 
 
 def _difference(trusted: str, working: str) -> str:
     before, after = trusted.splitlines(), working.splitlines()
     if len(before) + len(after) > _MOST_LINES_COMPARED:
-        known = set(before)
-        return "\n".join(["The file is changed. Its new lines:", *(line for line in after if line not in known)])
+        old, new = set(before), set(after)
+        lines = [f"-{line}" for line in before if line not in new] + [f"+{line}" for line in after if line not in old]
+        return "\n".join(["The file is changed.", *lines])
     return "\n".join(difflib.unified_diff(before, after, "trusted", "checkout", n=1, lineterm=""))
 
 
 def _excerpt(entry: Entry, query: Query, tokens: int) -> str:
     """The whole record if it fits; else what it decides, then its paragraphs nearest the query, with gaps marked."""
-    pieces = [
-        (heading, piece.strip("\n"))
-        for heading, text in entry.sections
-        for piece in re.split(r"\n\s*\n", text)
-        if piece.strip()
-    ]
-    paragraphs = [
-        _Paragraph(number, heading, shorten(text, tokens // 2)) for number, (heading, text) in enumerate(pieces)
-    ]
-    whole = _join([_Paragraph(number, *piece) for number, piece in enumerate(pieces)], len(pieces))
-    if estimate_tokens(whole) <= tokens:
+    sections = [_Paragraph(number, *section) for number, section in enumerate(entry.sections)]
+    if estimate_tokens(whole := _join(sections, len(sections))) <= tokens:
         return whole
+    pieces = [
+        (shorten(heading, tokens // 4), piece)
+        for heading, text in entry.sections
+        for piece in list(_pieces(text, tokens // 3)) or [""]
+    ]
+    paragraphs = [_Paragraph(number, *piece) for number, piece in enumerate(pieces)]
     wanted = set(query.terms)
 
     def nearness(paragraph: _Paragraph) -> float:
-        own = terms(paragraph.text)
+        own = terms(paragraph.text or paragraph.heading)
         return len(wanted.intersection(own)) / math.log(len(own) + 10)
 
     verdict = [each for each in paragraphs if _VERDICT_HEADING.search(each.heading)]
     chosen: dict[int, _Paragraph] = {}
-    spent = 0
+    spent = estimate_tokens(GAP) + 1
     for candidates, share in ((verdict, tokens * 2 // 3), (sorted(paragraphs, key=nearness, reverse=True), tokens)):
         for paragraph in candidates:
-            cost = estimate_tokens(paragraph.heading + paragraph.text) + 4
+            cost = estimate_tokens(paragraph.heading + paragraph.text) + 5
             if paragraph.number not in chosen and spent + cost <= share:
                 chosen[paragraph.number] = paragraph
                 spent += cost
     return _join([chosen[number] for number in sorted(chosen)], len(paragraphs))
+
+
+def _pieces(text: str, tokens: int) -> Iterator[str]:
+    """Paragraphs. A long one, often a list or a table, is cut between lines or sentences, so any part can be chosen."""
+    for paragraph in filter(str.strip, re.split(r"\n\s*\n", text)):
+        piece = ""
+        for part in re.split(r"(?<=\n)|(?<=[^\d][.!?] )|(?<=。)", paragraph):
+            if piece.strip() and estimate_tokens(piece + part) > tokens:
+                yield shorten(piece.rstrip(), tokens)
+                piece = ""
+            piece += part
+        if piece.strip():
+            yield shorten(piece.rstrip(), tokens)
 
 
 def _join(paragraphs: list[_Paragraph], of: int) -> str:
@@ -116,6 +134,6 @@ def _join(paragraphs: list[_Paragraph], of: int) -> str:
     for paragraph in paragraphs:
         parts += [GAP] if paragraph.number > previous.number + 1 else []
         parts += [f"## {paragraph.heading}"] if paragraph.heading not in (previous.heading, "") else []
-        parts.append(paragraph.text)
+        parts += [paragraph.text] if paragraph.text else []
         previous = paragraph
     return "\n\n".join([*parts, GAP] if previous.number < of - 1 else parts)

@@ -1,24 +1,31 @@
-"""Bringing files into memory. One has authority as a person imported it, or as the base branch has it."""
+"""Bringing files into memory, and keeping up with the base branch."""
 
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import partial
 
 import anyio
 import anyio.to_thread
 
-from roundtable.base.errors import NotFound
-from roundtable.memory.discovery import is_record_file
-from roundtable.memory.documents import PREFIX, DocumentStored, document_id
-from roundtable.memory.reading import Found, Root, read_from_base, read_roots
+from roundtable.base.errors import NotFound, Unavailable
+from roundtable.memory import changes, entries
+from roundtable.memory.changes import Changes, Followed
+from roundtable.memory.documents import PREFIX, DocumentStored, Parsed, document_id, parse
+from roundtable.memory.reading import Root, Roots
 from roundtable.store.events import Draft, Event, Write
 from roundtable.store.index import Index
 from roundtable.store.journal import Journal
+from roundtable.store.reader import Reader
+from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
 
 _REMOVED, _FORGOTTEN = "document_removed", "document_forgotten"
+_WRITTEN_FROM_A_GATE = re.compile(r'\A---.{0,1000}?^roundtable-gate: "?(g-\w+)', re.MULTILINE | re.DOTALL)
+_READ_AT_ONCE = 200  # the journal has one reader for all projects
 
 
 @dataclass
@@ -29,13 +36,15 @@ class Report:
     skipped: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _Followed:
-    """What a project has imported, and the commit of the base branch that memory has caught up with."""
+@dataclass
+class _Plan:
+    report: Report
+    writes: list[Write] = field(default_factory=list)
+    parsed: list[Parsed] = field(default_factory=list)
 
-    roots: tuple[Root, ...] = ()
-    commit: str | None = None
-    day_first: dict[str, bool] = field(default_factory=dict)
+
+class _Unconnected(Unavailable):
+    pass
 
 
 class Importer:
@@ -44,89 +53,46 @@ class Importer:
         self._locks: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
 
     async def run(
-        self,
-        project: str,
-        checkout: Checkout | None,
-        roots: Sequence[Root],
-        *,
-        by_person: bool,
-        actor: str,
-        objection_to: Callable[[str], Awaitable[str | None]],
+        self, project: str, checkout: Checkout | None, roots: Sequence[Root], *, by_person: bool, actor: str
     ) -> Report:
-        await self.follow_base(project, checkout)
+        with suppress(*([_Unconnected] if by_person else [])):
+            await self.follow_base(project, checkout)
         async with self._locks[project]:
             followed = await self._followed(project)
-            found = await anyio.to_thread.run_sync(read_roots, roots, checkout)
-            for source, text in list(found.texts.items()):
-                if reason := await objection_to(text):
-                    del found.texts[source]
-                    found.skipped[source] = reason
-            orders = await anyio.to_thread.run_sync(found.date_orders)
-            day_first = followed.day_first | {folder: order for folder, order in orders.items() if order is not None}
-            on_base = Found()
-            if checkout and not by_person:
-                on_base = await anyio.to_thread.run_sync(read_from_base, list(found.texts), checkout)
-
-            report, writes = Report(skipped=found.skipped), []
-            for source, text in found.texts.items():
-                last = await self._last(project, source)
-                if by_person:
-                    stored = _stored(source, text, "person", day_first)
-                elif last and (last.type == _FORGOTTEN or last.body.get("vouched_by")):
-                    # What is trusted or erased stays so; an edit shows in the dossier beside the trusted text.
-                    report.unchanged += 1
-                    continue
-                elif source in on_base.texts:
-                    stored = _stored(source, on_base.texts[source], "base_branch", day_first)
-                else:
-                    stored = _stored(source, text, None, day_first)
-                if _is_stored(stored, last):
-                    report.unchanged += 1
-                else:
-                    report.imported += 1
-                    writes.append(_write(project, source, stored))
-
-            if by_person:
-                gone = await self._gone(project, roots, found)
-                report.removed = len(gone)
-                writes += [_write(project, source, None) for source in gone]
-            commit = followed.commit if followed.roots else checkout.base if checkout else None
-            now_followed = _Followed(tuple(dict.fromkeys((*followed.roots, *roots))), commit, day_first)
-            writes += [_note(project, now_followed)] if now_followed != followed else []
-            if writes:
-                await self._journal.append(writes, project=project, actor=actor)
-            return report
+            query = "SELECT source, trusted FROM documents WHERE project = ?"
+            trusted = dict(await self._index.read(lambda db: db.execute(query, [project]).fetchall()))
+            found = await anyio.to_thread.run_sync(
+                lambda: changes.of_import(Roots(roots), checkout, followed, trusted, by_person=by_person)
+            )
+            plan = await self._plan(project, found)
+            plan.writes += [_note(project, found.followed)] if found.followed != followed else []
+            await self._carry_out(project, plan, actor)
+            return plan.report
 
     async def follow_base(self, project: str, checkout: Checkout | None) -> None:
         """Take in what has reached the base branch, below the imported roots, since memory last looked."""
-        if checkout is None or not _is_behind(await self._followed(project), checkout):
+        if (base := BaseBranch.of(checkout)) is None or not _may_be_behind(await self._followed(project), base):
             return
         async with self._locks[project]:
-            if not _is_behind(followed := await self._followed(project), checkout):
+            followed = await self._followed(project)
+            position = await anyio.to_thread.run_sync(followed.position_of, base)
+            if position in ("same", "older"):
                 return
-            if (changed := await anyio.to_thread.run_sync(checkout.changed_on_base, followed.commit)) is None:
-                return
-            sources = [
-                source
-                for source in changed
-                if is_record_file(source)
-                and source.isprintable()
-                and any(root.holds(source) for root in followed.roots)
-            ]
-            found = await anyio.to_thread.run_sync(read_from_base, sources, checkout)
-            day_first = {folder: order for folder, order in found.date_orders().items() if order is not None}
-            day_first |= followed.day_first
-            writes = [_note(project, _Followed(followed.roots, checkout.base, day_first))]
-            for source in sources:
-                last = await self._last(project, source)
-                if last and last.type == _FORGOTTEN:
-                    continue
-                if source in found.texts:
-                    stored = _stored(source, found.texts[source], "base_branch", day_first)
-                    writes += [] if _is_stored(stored, last) else [_write(project, source, stored)]
-                elif last and source not in found.skipped:
-                    writes.append(_write(project, source, None))
-            await self._journal.append(writes, project=project, actor="daemon")
+            since = followed.commit if position == "newer" else None
+            merged = await anyio.to_thread.run_sync(lambda: changes.of_merge(base, followed, since=since))
+            plan = await self._plan(project, merged)
+            if position == "newer":
+                plan.writes.append(_note(project, merged.followed))
+                await self._carry_out(project, plan, "daemon")
+            elif plan.writes:
+                # It may be a shallow clone or a rewritten history, but also another repository under this id.
+                raise _Unconnected(
+                    f"The base branch of {base.root} has records that memory lacks, and its history does not join "
+                    "the one that memory follows. Fetch all of it, or have a person run `roundtable import` there."
+                )
+
+    async def roots(self, project: str) -> tuple[Root, ...]:
+        return (await self._followed(project)).roots
 
     async def project_of(self, entry_id: str) -> str:
         if last := await self._journal.read(lambda journal: journal.last(PREFIX + entry_id)):
@@ -138,33 +104,63 @@ class Importer:
             writes = [Write(PREFIX + entry_id, None, (Draft(_FORGOTTEN),)), *also]
             await self._journal.append(writes, project=project, actor=actor, erase=[entry_id])
 
-    async def _last(self, project: str, source: str) -> Event | None:
-        return await self._journal.read(lambda journal: journal.last(PREFIX + document_id(project, source)))
-
-    async def _followed(self, project: str) -> _Followed:
+    async def _followed(self, project: str) -> Followed:
         last = await self._journal.read(lambda journal: journal.last(f"roots/{project}"))
         if last is None:
-            return _Followed()
+            return Followed()
         roots = tuple(Root(**root) for root in last.body["roots"])
-        return _Followed(roots, last.body["commit"], dict(last.body["day_first"]))
+        return Followed(roots, last.body["commit"], dict(last.body["day_first"]), last.at)
 
-    async def _gone(self, project: str, roots: Sequence[Root], found: Found) -> list[str]:
-        """A file that is there and cannot be read keeps its last good text."""
-        query = "SELECT source FROM documents WHERE project = ?"
-        known = await self._index.read(lambda db: db.execute(query, [project]).fetchall())
-        missing = (source for (source,) in known if source not in found.texts and source not in found.skipped)
-        return [source for source in missing if any(root.holds(source) for root in roots)]
+    async def _plan(self, project: str, found: Changes) -> _Plan:
+        await self._leave_out_decisions(found)
+        sources = list(found.wanted)
+        latest: dict[str, Event | None] = {}
+        for start in range(0, len(sources), _READ_AT_ONCE):
+            latest |= await self._journal.read(partial(_latest, project, sources[start : start + _READ_AT_ONCE]))
+        return await anyio.to_thread.run_sync(_plan, project, found, latest)
+
+    async def _leave_out_decisions(self, found: Changes) -> None:
+        """A decision's own file would count twice, with a document's authority, and outlive an overturning."""
+        for source, version in list(found.wanted.items()):
+            mark = _WRITTEN_FROM_A_GATE.match(version.text) if version else None
+            if mark is not None and await self._index.read(partial(entries.get, entry_id=mark[1])) is not None:
+                del found.wanted[source]
+                found.skipped[source] = f"it is decision {mark[1]} written out, which memory already has"
+
+    async def _carry_out(self, project: str, plan: _Plan, actor: str) -> None:
+        if plan.writes:
+            await self._journal.append(plan.writes, project=project, actor=actor)
+            await self._index.read(lambda db: None)  # while the plan still holds the parsed records
 
 
-def _is_behind(followed: _Followed, checkout: Checkout) -> bool:
-    return bool(followed.roots) and checkout.base not in (None, followed.commit)
+def _may_be_behind(followed: Followed, base: BaseBranch) -> bool:
+    return bool(followed.roots) and base.tip != followed.commit
 
 
-def _stored(
-    source: str, text: str, vouched_by: Literal["person", "base_branch"] | None, day_first: dict[str, bool]
-) -> DocumentStored:
-    order = day_first.get(posixpath.dirname(source))
-    return DocumentStored(source=source, text=text, vouched_by=vouched_by, day_first=order)
+def _latest(project: str, sources: Sequence[str], journal: Reader) -> dict[str, Event | None]:
+    return {source: journal.last(PREFIX + document_id(project, source)) for source in sources}
+
+
+def _plan(project: str, found: Changes, latest: Mapping[str, Event | None]) -> _Plan:
+    plan = _Plan(Report(unchanged=found.kept, skipped=found.skipped))
+    for source, version in found.wanted.items():
+        entry_id, last = document_id(project, source), latest[source]
+        last_type = last.type if last else None
+        if version is None:
+            if last_type == "document_stored":
+                plan.report.removed += 1
+                plan.writes.append(Write(PREFIX + entry_id, None, (Draft(_REMOVED),)))
+            continue
+        order = found.followed.day_first.get(posixpath.dirname(source))
+        stored = DocumentStored(source=source, text=version.text, vouched_by=version.vouched_by, day_first=order)
+        stays_out = last_type == _FORGOTTEN or (last_type == _REMOVED and found.is_out_of_date)
+        if _is_stored(stored, last) or (stays_out and version.vouched_by != "person"):
+            plan.report.unchanged += 1
+        else:
+            plan.report.imported += 1
+            plan.parsed.append(parse(stored))
+            plan.writes.append(Write(PREFIX + entry_id, None, (Draft.of(stored, owner=entry_id),)))
+    return plan
 
 
 def _is_stored(new: DocumentStored, last: Event | None) -> bool:
@@ -174,12 +170,7 @@ def _is_stored(new: DocumentStored, last: Event | None) -> bool:
     return (old.text, old.day_first, bool(old.vouched_by)) == (new.text, new.day_first, bool(new.vouched_by))
 
 
-def _write(project: str, source: str, stored: DocumentStored | None) -> Write:
-    entry_id = document_id(project, source)
-    return Write(PREFIX + entry_id, None, (Draft.of(stored, owner=entry_id) if stored else Draft(_REMOVED),))
-
-
-def _note(project: str, followed: _Followed) -> Write:
+def _note(project: str, followed: Followed) -> Write:
     roots = [root.model_dump() for root in followed.roots]
     body = {"roots": roots, "commit": followed.commit, "day_first": list(followed.day_first.items())}
     return Write(f"roots/{project}", None, (Draft("roots_followed", body),))

@@ -1,19 +1,26 @@
 """Reading record files from a folder or from the base branch. All of it blocks."""
 
+import os
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from roundtable.base import limits
 from roundtable.base.errors import InvalidInput
 from roundtable.base.redaction import redact
-from roundtable.memory.discovery import is_record_file
+from roundtable.memory.discovery import is_plain_name, is_record_file, is_record_in_another_format
 from roundtable.memory.records import date_order, skip_reason
 from roundtable.protocol.values import Value
+from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
-from roundtable.workspace.files import read_text, walk, within_limit
+from roundtable.workspace.files import is_passed_over, read_text, walk
+
+# Parsing costs about the same for each line and each list marker, and far less for the text between them.
+_MOST_LINES_AND_ITEMS = 100_000
+_LINE_OR_ITEM = re.compile(r"\n|(?<!\S)(?:[-*+]|\d{1,9}[.)])(?=[ \t])")
 
 
 class Root(Value, frozen=True):
@@ -22,12 +29,25 @@ class Root(Value, frozen=True):
     path: str
     recursive: bool
 
-    def holds(self, source: str) -> bool:
-        if posixpath.isabs(source) != posixpath.isabs(self.path):
-            return False
+
+class Roots:
+    def __init__(self, roots: Iterable[Root]) -> None:
+        self.all = tuple(dict.fromkeys(roots))
+        self._paths = {root.path for root in self.all}
+        self._recursive = {root.path for root in self.all if root.recursive}
+
+    def hold(self, source: str) -> bool:
+        """Whether reading the roots would come to this file."""
         folder = posixpath.dirname(source) or "."
-        below = self.recursive and (self.path == "." or folder.startswith(f"{self.path}/"))
-        return below or self.path in (source, folder)
+        if source in self._paths or folder in self._paths:
+            return True
+        while folder not in (".", "/") and not is_passed_over(posixpath.basename(folder)):
+            if (folder := posixpath.dirname(folder) or ".") in self._recursive:
+                return True
+        return False
+
+    def records_among(self, sources: Iterable[str]) -> list[str]:
+        return [source for source in sources if is_record_file(source) and self.hold(source) and is_plain_name(source)]
 
 
 @dataclass
@@ -38,16 +58,23 @@ class Found:
     skipped: dict[str, str] = field(default_factory=dict)
 
     def take(self, source: str, text: str) -> None:
-        if reason := skip_reason(text, posixpath.basename(source)):
+        if len(_LINE_OR_ITEM.findall(text)) > _MOST_LINES_AND_ITEMS:
+            self.skipped[source] = f"it has more than {_MOST_LINES_AND_ITEMS:,} lines and list items"
+        elif reason := skip_reason(text, posixpath.basename(source)):
             self.skipped[source] = reason
         else:
             self.texts[source] = redact(text)
 
-    def date_orders(self) -> dict[str, bool | None]:
+    def could_not_see(self, source: str) -> bool:
+        """The file was skipped, or a folder above it."""
+        return any(str(path) in self.skipped for path in (source, *Path(source).parents))
+
+    def date_orders(self) -> dict[str, bool]:
+        """Whether the day comes first, for the folders that show it."""
         by_folder: dict[str, list[str]] = defaultdict(list)
         for source, text in self.texts.items():
             by_folder[posixpath.dirname(source)].append(text)
-        return {folder: date_order(texts) for folder, texts in by_folder.items()}
+        return {folder: order for folder, texts in by_folder.items() if (order := date_order(texts)) is not None}
 
 
 def source_of(path: Path, checkout: Checkout | None) -> str:
@@ -67,36 +94,46 @@ def read_working_file(source: str, checkout: Checkout | None) -> str | None:
 
 def read_roots(roots: Sequence[Root], checkout: Checkout | None) -> Found:
     found = Found()
-    for root in roots:
-        for file in _files_of(path_of(root.path, checkout), root.recursive):
-            source = source_of(file, checkout)
-            try:
-                if not source.isprintable():
-                    source = ascii(source)
-                    raise InvalidInput("its name is not plain text")
-                if not is_record_file(source):
-                    raise InvalidInput("it is not a Markdown or reStructuredText file")
-                if (text := read_working_file(source, checkout)) is None:
-                    raise InvalidInput("it is a link to nothing")
-                found.take(source, text)
-            except InvalidInput as error:
-                found.skipped[source] = str(error)
+
+    def name_folder(error: OSError) -> None:
+        found.skipped[_shown(source_of(Path(error.filename), checkout))] = f"it cannot be read: {error.strerror}"
+
+    files = {source_of(file, checkout): file for root in roots for file in _files_of(root, checkout, name_folder)}
+    for source, file in files.items():
+        try:
+            if not is_plain_name(source):
+                raise InvalidInput("its name is not plain text")
+            if not is_record_file(source):
+                raise InvalidInput("it is not a Markdown or reStructuredText file")
+            if (text := read_working_file(source, checkout)) is None:
+                raise InvalidInput("it is a link to nothing")
+            if file.is_symlink() and (target := source_of(file.resolve(), checkout)) in files:
+                raise InvalidInput(f"it is a link to {_shown(target)}")
+            found.take(source, text)
+        except InvalidInput as error:
+            found.skipped[_shown(source)] = str(error)
     return found
 
 
-def read_from_base(sources: Iterable[str], checkout: Checkout) -> Found:
+def read_from_base(sources: Iterable[str], base: BaseBranch) -> Found:
     """A source that the base branch does not have is in neither list."""
     found = Found()
-    for source in sources:
-        if (data := checkout.on_base(source)) is not None:
-            try:
-                found.take(source, within_limit(data, limits.RECORD_BYTES))
-            except InvalidInput as error:
-                found.skipped[source] = str(error)
+    for source, text in base.read([source for source in sources if source in base.files], limits.RECORD_BYTES):
+        if isinstance(text, str):
+            found.take(source, text)
+        else:
+            found.skipped[source] = str(text)
     return found
 
 
-def _files_of(path: Path, recursive: bool) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return [file for file in (walk(path) if recursive else sorted(path.iterdir())) if is_record_file(file.name)]
+def _files_of(root: Root, checkout: Checkout | None, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    path = path_of(root.path, checkout)
+    if os.path.isdir(path):  # noqa: PTH112 - this one never raises
+        files = walk(path, recursive=root.recursive, on_error=on_error)
+        yield from (file for file in files if is_record_file(file.name) or is_record_in_another_format(file.name))
+    elif os.path.lexists(path):
+        yield path
+
+
+def _shown(source: str) -> str:
+    return source if is_plain_name(source) else ascii(source)[1:-1]

@@ -58,13 +58,14 @@ def search(db: Database, project: str, text: str, limit: int, *, decisions_only:
 
 
 def for_gate(db: Database, project: str, query: Query) -> list[str]:
-    """Best first. A retracted entry is never evidence."""
+    """Best first, but what nobody has reviewed must not crowd out the rest. A retracted entry is never evidence."""
     matches = [
-        match
+        (authority == "unreviewed", match.score, match.id)
         for authority, places in _PLACES.items()
         for match in _matches(db, project, query, [authority], places, "AND status != 'retracted'")
+        if match.bears_on_a_gate
     ]
-    return [match.id for match in sorted(matches, key=lambda match: match.score) if match.bears_on_a_gate]
+    return [entry_id for *_, entry_id in sorted(matches, key=lambda ranked: ranked[:2])]
 
 
 def bearing_on(db: Database, query: Query, entry_ids: Sequence[str]) -> list[str]:

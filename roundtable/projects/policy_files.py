@@ -1,6 +1,7 @@
 """Reading a policy: a shipped one, with a project's file laid over it."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -22,6 +23,7 @@ from roundtable.protocol.policy import (
     SeatRules,
     kind_name,
 )
+from roundtable.workspace.files import parse_toml
 
 SHIPPED = ("default", "strict", "thrifty")
 
@@ -48,13 +50,13 @@ def starter(extends: str) -> str:
 def read_policy(text: str, file: str = "the policy") -> Policy:
     """Raises BadPolicy with the file, the key and the reason."""
     try:
-        own = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadPolicy(f"{file}: not valid TOML: {error}") from None
+        own = parse_toml(text)
+    except InvalidInput as error:
+        raise BadPolicy(f"{file}: {error}") from None
     if own.setdefault("extends", "default") not in SHIPPED:
         raise BadPolicy(f"{file}: extends: must be one of {', '.join(SHIPPED)}")
     _check_tables(own, file)
-    own["kinds"] = {kind_name(kind): rules for kind, rules in own.get("kinds", {}).items()}
+    own["kinds"] = _by_kind(own.get("kinds", {}), file)
     layers = _merge(_shipped(own["extends"]), own)
     common = layers.pop("gates")
     try:
@@ -78,11 +80,26 @@ def read_policy(text: str, file: str = "the policy") -> Policy:
 
 def _check_tables(own: Table, file: str) -> None:
     tables = {name: own[name] for name in _SECTIONS[1:] if name in own}
-    if isinstance(own.get("kinds"), dict):
-        tables |= {f"kinds.{kind}": rules for kind, rules in own["kinds"].items()}
+    for name in ("kinds", "seats"):
+        if isinstance(own.get(name), dict):
+            tables |= {f"{name}.{key}": rules for key, rules in own[name].items()}
     for key, table in tables.items():
         if not isinstance(table, dict):
             raise BadPolicy(f"{file}: {key}: must be a table, written [{key}]")
+        for name, value in table.items():
+            if isinstance(value, int) and abs(value) >= 2**63:
+                raise BadPolicy(f"{file}: {key}.{name}: the number is too large")
+
+
+def _by_kind(written: Table, file: str) -> Table:
+    kinds: Table = {}
+    for key, rules in written.items():
+        if not re.fullmatch(r"[a-z0-9_]{1,60}", kind := kind_name(key)):
+            raise BadPolicy(f"{file}: kinds.{key}: a kind's name is 1 to 60 of a-z, 0-9 and _")
+        if kind in kinds:
+            raise BadPolicy(f"{file}: kinds.{key}: the kind {kind} is given twice")
+        kinds[kind] = rules
+    return kinds
 
 
 def _refusal(file: str, error: ValidationError, prefix: Sequence[str]) -> BadPolicy:
@@ -100,10 +117,16 @@ def _refusal(file: str, error: ValidationError, prefix: Sequence[str]) -> BadPol
 
 
 def _merge(base: Table, over: Table) -> Table:
-    return base | {
-        key: _merge(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
-        for key, value in over.items()
-    }
+    return base | {key: _laid_over(base.get(key), value) for key, value in over.items()}
+
+
+def _laid_over(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return _merge(old, new)
+    if isinstance(old, list) and isinstance(new, list):
+        # Reserving one more path must not release those that the extended policy reserves.
+        return old + [each for each in new if each not in old]
+    return new
 
 
 @cache

@@ -2,11 +2,13 @@
 
 import itertools
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
 
+from roundtable.base.errors import RoundtableError
 from roundtable.store.events import Draft, Write
 from roundtable.store.journal import Journal
 from roundtable.workspace.checkout import FOLDER_IDENTITY, Checkout
@@ -26,10 +28,8 @@ class Sighting:
     path: Path
     identity: str
     root_commit: str | None
-
-    @classmethod
-    def of(cls, checkout: Checkout) -> "Sighting":
-        return cls(checkout.root, checkout.identity(), checkout.root_commit)
+    # A known root commit of the same history, where a shallow clone hides that it is the same.
+    kin: str | None = field(default=None, compare=False)
 
 
 class Registry:
@@ -62,16 +62,38 @@ class Registry:
     def name_of(self, project_id: str) -> str:
         return self._projects[project_id].name
 
+    def look_at(self, checkout: Checkout) -> Sighting:
+        """It blocks."""
+        root = checkout.root_commit
+        kin = self._kin_of(checkout, root) if root and root not in self._by_root_commit else None
+        return Sighting(checkout.root, checkout.identity(), root, kin)
+
+    def _kin_of(self, checkout: Checkout, root: str) -> str | None:
+        known = list(self._by_root_commit)
+        if not checkout.is_shallow():
+            return next(iter(checkout.grew_from(known)), None)
+        if earlier := checkout.has(known):
+            return earlier[0]
+        for other, _ in list(self._by_path.values()):
+            with suppress(RoundtableError):
+                if other.root_commit and len(Checkout.around(other.path).has([root, other.root_commit])) == 2:
+                    return other.root_commit
+        return None
+
+    def _claimed_by(self, seen: Sighting) -> Project | None:
+        kin = self._by_identity.get(seen.kin or "") if seen.identity == seen.root_commit else None
+        return self._by_identity.get(seen.identity, kin)
+
     def recognise(self, seen: Sighting) -> tuple[Project | None, bool]:
         """The checkout's project, and whether it now claims another. The work under review can edit that claim."""
-        claimed = self._by_identity.get(seen.identity)
+        claimed = self._claimed_by(seen)
         if seen.path in self._by_path:
             before, project = self._by_path[seen.path]
             got_first_commit = before.identity.startswith(FOLDER_IDENTITY) and seen.identity == seen.root_commit
-            if got_first_commit and before.root_commit is None:
-                return claimed or project, False
+            if got_first_commit and before.root_commit is None and claimed is None:
+                return project, False
             return project, claimed is not project
-        relatives = self._by_root_commit.get(seen.root_commit or "")
+        relatives = self._by_root_commit.get(seen.kin or seen.root_commit or "")
         if relatives and claimed not in relatives:
             return relatives[0], True
         return claimed, False
@@ -91,7 +113,7 @@ class Registry:
     async def confirm(self, seen: Sighting, *, actor: str) -> Project:
         """Take a checkout at its word."""
         async with self._writing:
-            project = self._by_identity.get(seen.identity) or await self._create(seen.path.name or "project", actor)
+            project = self._claimed_by(seen) or await self._create(seen.path.name or "project", actor)
             await self._bind(project, seen, actor)
             return project
 

@@ -23,7 +23,7 @@ async def show_policy(context: Context, where: Where) -> PolicyReply:
 async def check_policy(context: Context, request: CheckPolicy) -> PolicyReply:
     """Raises BadPolicy for a bad one."""
     if request.text is not None:
-        return _described(read_policy(request.text, request.file))
+        return _described(await anyio.to_thread.run_sync(read_policy, request.text, request.file))
     standing = await standing_at(context, await locate(context, request))
     if standing.problem:
         raise standing.problem

@@ -37,7 +37,7 @@ class Place:
 
 async def locate(context: Context, where: Where, *, create: bool = False) -> Place:
     registry = context.rooms.registry
-    callers, seen = await _look_at(Path(where.checkout)) if where.checkout else (None, None)
+    callers, seen = await _look_at(context, Path(where.checkout)) if where.checkout else (None, None)
     if where.project is None:
         if seen is None:
             raise InvalidInput("Name a `project`, or send the `checkout` that you are in.")
@@ -53,7 +53,7 @@ async def locate(context: Context, where: Where, *, create: bool = False) -> Pla
         return Place(project, callers, callers, recognised[1])
     for path in list(project.checkouts):
         if await anyio.Path(path).is_dir():
-            checkout, seen = await _look_at(path)
+            checkout, seen = await _look_at(context, path)
             owner, disputed = registry.recognise(seen)
             if owner is project:
                 return Place(project, checkout, callers, disputed)
@@ -64,7 +64,7 @@ async def confirm_project(context: Context, where: Where) -> ProjectReply:
     context.principal.require_human("confirm that a checkout is another project")
     if where.checkout is None:
         raise InvalidInput("Send the `checkout` to confirm.")
-    _, seen = await _look_at(Path(where.checkout))
+    _, seen = await _look_at(context, Path(where.checkout))
     return _reply(await context.rooms.registry.confirm(seen, actor=context.actor))
 
 
@@ -76,9 +76,9 @@ def _reply(project: Project) -> ProjectReply:
     return ProjectReply(id=project.id, name=project.name, checkouts=list(map(str, project.checkouts)))
 
 
-async def _look_at(path: Path) -> tuple[Checkout, Sighting]:
+async def _look_at(context: Context, path: Path) -> tuple[Checkout, Sighting]:
     def look() -> tuple[Checkout, Sighting]:
         checkout = Checkout.around(path)
-        return checkout, Sighting.of(checkout)
+        return checkout, context.rooms.registry.look_at(checkout)
 
     return await anyio.to_thread.run_sync(look)

@@ -9,9 +9,9 @@ from sqlite_utils import Database
 from roundtable.api.replies import EntryReply, ImportReply, Skipped, WholeEntry
 from roundtable.api.requests import Import, Search, Where
 from roundtable.base.errors import Conflict, Forbidden, InvalidInput, NotFound
-from roundtable.gates import madr, record
+from roundtable.gates import record
 from roundtable.memory import entries, recall
-from roundtable.memory.discovery import record_folders
+from roundtable.memory.discovery import is_plain_name, record_folders
 from roundtable.memory.reading import Root, source_of
 from roundtable.protocol.gate import Gate
 from roundtable.service.context import Context
@@ -23,14 +23,19 @@ def remember_decision(db: Database, gate: Gate, position: int) -> None:
     if not record.is_evidence(gate):
         return entries.remove(db, gate.id)
     entry = entries.Entry.of_decision(record.as_passage(gate))
-    searchable, keywords = record.searchable_text(gate), " ".join(gate.asked.topics)
-    return entries.put(db, gate.project, entry, position=position, searchable=searchable, keywords=keywords)
+    found_by = entries.Terms.of(" ".join((entry.title, *gate.asked.topics)), record.searchable_text(gate))
+    return entries.put(db, gate.project, entry, found_by, position=position)
 
 
 async def import_records(context: Context, request: Import) -> ImportReply:
     place = await locate(context, request, create=True)
     by_person = context.principal.role == "human"
     roots = await anyio.to_thread.run_sync(_roots, request.paths, place, by_person)
+    if not request.paths:
+        # What was imported before is read again, so that a folder that was renamed or emptied leaves memory.
+        known = {root.path for root in roots}
+        earlier = await context.rooms.importer.roots(place.project_id) if place.checkout else ()
+        roots += [root for root in earlier if root.path not in known and not root.path.startswith("/")]
     if not roots:
         raise InvalidInput("No folder of decision records was found here. Name one: `roundtable import PATH`.")
     return await import_roots(context, place, roots)
@@ -39,21 +44,12 @@ async def import_records(context: Context, request: Import) -> ImportReply:
 async def import_roots(context: Context, place: Place, roots: list[Root]) -> ImportReply:
     if place.dispute:
         raise Conflict(place.dispute)
-
-    async def objection_to(text: str) -> str | None:
-        """Importing a decision's own file would count it twice, and give a panel's verdict a document's authority."""
-        if (gate_id := madr.gate_named_in(text)) is None:
-            return None
-        known = await context.rooms.index.read(lambda db: entries.get(db, gate_id))
-        return f"it is decision {gate_id} written out, which memory already has" if known else None
-
     report = await context.rooms.importer.run(
         place.project_id,
         place.checkout,
         roots,
         by_person=context.principal.role == "human",
         actor=context.actor,
-        objection_to=objection_to,
     )
     return ImportReply(
         project=context.rooms.registry.name_of(place.project_id),
@@ -61,14 +57,14 @@ async def import_roots(context: Context, place: Place, roots: list[Root]) -> Imp
         unchanged=report.unchanged,
         removed=report.removed,
         skipped=[Skipped(path=path, reason=reason) for path, reason in report.skipped.items()],
-        roots=[root.path for root in roots],
+        roots=list(dict.fromkeys(root.path for root in roots)),
     )
 
 
 def discovered_roots(place: Place) -> list[Root]:
     searched = place.checkout or place.callers
-    folders = record_folders(searched) if searched else []
-    return [Root(path=source_of(folder, place.checkout), recursive=False) for folder in folders]
+    folders = record_folders(searched) if searched else {}
+    return [Root(path=source_of(folder, place.checkout), recursive=deep) for folder, deep in folders.items()]
 
 
 def _roots(paths: list[str], place: Place, by_person: bool) -> list[Root]:
@@ -80,6 +76,8 @@ def _roots(paths: list[str], place: Place, by_person: bool) -> list[Root]:
             path = Path(written).resolve(strict=True)
         except (OSError, RuntimeError):
             raise InvalidInput(f"There is no file or folder {written}.") from None
+        if not is_plain_name(str(path)):
+            raise InvalidInput(f"{written} leads to a name that is not plain text.")
         roots.append(Root(path=source_of(path, place.checkout), recursive=True))
     if not by_person and (outside := [root.path for root in roots if root.path.startswith("/")]):
         raise Forbidden(f"Only a person may import from outside the project's checkout: {outside[0]}")

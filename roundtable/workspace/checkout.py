@@ -4,24 +4,25 @@ import hashlib
 import itertools
 import os
 import re
-import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from roundtable.base import limits
 from roundtable.base.errors import InvalidInput
-from roundtable.workspace.files import read_text, walk
-from roundtable.workspace.git import git, names
+from roundtable.workspace.files import parse_toml, read_text, walk
+from roundtable.workspace.git import commits, git, git_or_none, names
 
 PROJECT_FILE = ".roundtable/project.toml"
 POLICY_FILE = ".roundtable/policy.toml"
 FOLDER_IDENTITY = "folder-"
 
+_USUAL_BASES = ("main", "master", "trunk")
 # The remote's branch comes first: the work under review can commit to a local one.
 _BASE_BRANCHES = (
-    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
-    *(f"refs/heads/{name}" for name in ("main", "master", "trunk")),
+    *(f"refs/remotes/{remote}/{name}" for remote in ("origin", "upstream") for name in ("HEAD", *_USUAL_BASES)),
+    *(f"refs/heads/{name}" for name in _USUAL_BASES),
 )
 _MOST_FILES_WITHOUT_GIT = 2000
 _MOST_BYTES_HASHED = limits.MB
@@ -40,23 +41,37 @@ class Checkout:
         if not (path.is_absolute() and os.path.isdir(path)):  # noqa: PTH112 - this one never raises
             raise InvalidInput(f"The checkout {str(path)!r} is not the absolute path of a folder.")
         folders = [resolved := path.resolve(), *resolved.parents]
-        if root := next((folder for folder in folders if (folder / ".git").exists()), None):
-            listing = git(root, "cat-file", "--batch-check", feed="\n".join(("HEAD", *_BASE_BRANCHES, "")).encode())
-            head, *bases = [_commit(line) for line in (listing or b"\n").decode().splitlines()]
+        if root := next((folder for folder in folders if os.path.exists(folder / ".git")), None):  # noqa: PTH110
+            head, *bases = commits(root, ("HEAD", *_BASE_BRANCHES))
             return cls(root, True, head, next(filter(None, bases), None))
-        return cls(next((each for each in folders if (each / PROJECT_FILE).exists()), resolved), False, None, None)
+        marked = (folder for folder in folders if os.path.exists(folder / PROJECT_FILE))  # noqa: PTH110
+        return cls(next(marked, resolved), False, None, None)
 
     @property
     def root_commit(self) -> str | None:
+        """In a shallow clone, the oldest commit that it has."""
         return _root_commit(self.root, self.head) if self.head else None
+
+    def is_shallow(self) -> bool:
+        return git(self.root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+
+    def has(self, candidates: Sequence[str]) -> list[str]:
+        """Those of the commits that are in this repository, on any branch or none."""
+        return list(filter(None, commits(self.root, candidates))) if self.in_git else []
+
+    def grew_from(self, candidates: Sequence[str]) -> list[str]:
+        """Those of the commits that are in this checkout's own line of history."""
+        present = self.has(candidates)
+        line = set(git(self.root, "rev-list", "--first-parent", "HEAD", "--").decode().split()) if present else ()
+        return [commit for commit in present if commit in line]
 
     def identity(self) -> str:
         """The id in the project file, else the root commit. A folder with neither is known by its path for now."""
         try:
             if (text := self.read(PROJECT_FILE, limits.POLICY_BYTES)) is None:
                 return self.root_commit or FOLDER_IDENTITY + hashlib.sha256(bytes(self.root)).hexdigest()[:16]
-            declared = tomllib.loads(text).get("id")
-        except (InvalidInput, tomllib.TOMLDecodeError, RecursionError) as error:
+            declared = parse_toml(text).get("id")
+        except InvalidInput as error:
             raise InvalidInput(f"{self.root / PROJECT_FILE}: {error}") from None
         if not (isinstance(declared, str) and re.fullmatch(r"[\w.-]{1,100}", declared)):
             raise InvalidInput(f"{self.root / PROJECT_FILE}: `id` must be 1 to 100 letters, digits, dots or dashes.")
@@ -65,7 +80,7 @@ class Checkout:
     def state(self, ignoring: Path) -> str | None:
         """A hash that changes with any commit, edit or new file outside `ignoring`. None if that cannot be known."""
         if self.in_git:
-            status = git(self.root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+            status = git_or_none(self.root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
             if status is None:
                 return None
             files = [self.root / entry[3:] for entry in names(status)]
@@ -88,6 +103,8 @@ class Checkout:
         """Write a file, unless it is there already."""
         path = self.root / relative
         try:
+            if not path.parent.resolve().is_relative_to(self.root):
+                raise InvalidInput(f"{path.parent} is a link that leads outside the project.")
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.exists():
                 return False
@@ -99,35 +116,14 @@ class Checkout:
 
     def files(self) -> list[str]:
         """Every file that git does not ignore."""
-        if self.in_git and (listing := git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")):
-            return sorted(set(names(listing)))
+        if self.in_git:
+            return sorted(set(names(git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))))
         return [file.relative_to(self.root).as_posix() for file in walk(self.root)]
-
-    def on_base(self, relative: str) -> bytes | None:
-        return git(self.root, "cat-file", "blob", f"{self.base}:{relative}") if self.base else None
-
-    def changed_on_base(self, since: str | None) -> list[str] | None:
-        """The files that the base branch has changed since a commit. None if this clone is behind that commit."""
-        if self.base is None:
-            return None
-        if since is None:
-            listing = git(self.root, "ls-tree", "-r", "-z", "--name-only", self.base)
-        elif git(self.root, "merge-base", "--is-ancestor", self.base, since) is None:
-            listing = git(self.root, "diff-tree", "-r", "-z", "--name-only", since, self.base)
-        else:
-            return None
-        return None if listing is None else names(listing)
-
-
-def _commit(batch_check_line: str) -> str | None:
-    name, _, rest = batch_check_line.partition(" ")
-    return name if rest.startswith("commit ") else None
 
 
 @lru_cache(maxsize=256)
-def _root_commit(root: Path, head: str) -> str | None:
-    listing = git(root, "rev-list", "--max-parents=0", "--first-parent", head)
-    return listing.decode().strip() if listing else None
+def _root_commit(root: Path, head: str) -> str:
+    return git(root, "rev-list", "--max-parents=0", "--first-parent", head, "--").decode().strip()
 
 
 def _signature(file: Path) -> bytes | None:

@@ -1,13 +1,17 @@
 """Reading and listing users' files, within limits."""
 
 import os
-from collections.abc import Iterator
+import re
+import tomllib
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from roundtable.base.errors import InvalidInput, TooLarge
 from roundtable.base.text import decode
 
 _NOT_THE_PROJECTS_OWN = frozenset({"node_modules", "__pycache__", "site-packages", "venv", "vendor"})
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 
 def read_text(path: Path, limit: int, *, within: Path | None = None) -> str | None:
@@ -27,12 +31,29 @@ def read_text(path: Path, limit: int, *, within: Path | None = None) -> str | No
 
 def within_limit(data: bytes, limit: int) -> str:
     if len(data) > limit:
-        raise TooLarge(f"it is over the limit of {limit // 1024:,} KB")
+        raise too_large(limit)
     return decode(data)
 
 
-def walk(folder: Path) -> Iterator[Path]:
+def too_large(limit: int) -> TooLarge:
+    return TooLarge(f"it is over the limit of {limit // 1024:,} KB")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    if _ENDLESS_KEY.search(text):  # tomllib needs memory by the square of a key's parts
+        raise InvalidInput("a key has more than 50 parts")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"not valid TOML: {error}") from None
+
+
+def is_passed_over(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name in _NOT_THE_PROJECTS_OWN
+
+
+def walk(folder: Path, *, recursive: bool = True, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
     """The files below a folder in a fixed order, without hidden folders and installed packages."""
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _NOT_THE_PROJECTS_OWN)
+    for parent, folders, files in os.walk(folder, onerror=on_error):
+        folders[:] = sorted(name for name in folders if recursive and not is_passed_over(name))
         yield from (Path(parent, name) for name in sorted(files))
