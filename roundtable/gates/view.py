@@ -9,13 +9,13 @@ from sqlite_utils import Database
 
 from roundtable.gates.repository import PREFIX, read_gate
 from roundtable.protocol.gate import Gate, State
-from roundtable.protocol.routing import Contest, Wording, contest
+from roundtable.protocol.routing import Contest, Wording, contest, wordings
 from roundtable.store.events import Event
 from roundtable.store.index import match_any
 from roundtable.store.reader import Reader
 
 # A row can wait for the end of the round.
-_WITHIN_A_ROUND = frozenset({"convened", "called", "call_failed", "paused", "seat_failed", "voted", "amended"})
+_WITHIN_A_ROUND = frozenset({"convened", "called", "call_failed", "paused", "seat_failed", "voted"})
 _QUERY_TERMS = 500
 
 
@@ -30,7 +30,7 @@ class GateView:
         );
         CREATE INDEX gates_by_state ON gates (state, project, decided_at);
         CREATE INDEX gates_by_precedent ON gates (precedent) WHERE precedent IS NOT NULL;
-        CREATE VIRTUAL TABLE contested USING fts5(project, question, plan, tokenize = "ascii tokenchars '-'");
+        CREATE VIRTUAL TABLE contested USING fts5(project, question, plans, tokenize = "ascii tokenchars '-'");
     """
 
     def apply(self, db: Database, events: Sequence[Event], journal: Reader) -> None:
@@ -55,10 +55,11 @@ def _put(db: Database, gate: Gate) -> None:
     number = db.execute(f"REPLACE INTO gates VALUES ({', '.join('?' * len(row))})", row).lastrowid
     db.execute("DELETE FROM contested WHERE rowid = ?", [number])
     if contested:
-        wording = Wording.of(gate.asked)
+        # Every version, a line each: what was refused may be a revision that is far from what was first asked.
+        known_by = [wording for version in gate.versions for wording in wordings(gate.motion_at(version))]
         db.execute(
-            "INSERT INTO contested (rowid, project, question, plan) VALUES (?, ?, ?, ?)",
-            [number, gate.project, " ".join(wording.question), " ".join(wording.plan)],
+            "INSERT INTO contested (rowid, project, question, plans) VALUES (?, ?, ?, ?)",
+            [number, gate.project, " ".join(known_by[0].question), "\n".join(" ".join(each.plan) for each in known_by)],
         )
 
 
@@ -82,17 +83,20 @@ def repeats_of(db: Database, gate_id: str) -> list[str]:
 
 def earlier_tries(db: Database, gate: Gate) -> dict[str, Contest]:
     """The contested gates that this one nearly repeats: people's refusals first, then the latest."""
-    wording = Wording.of(gate.motion)
-    search = [*wording.question, *sorted(wording.plan, key=len, reverse=True)][:_QUERY_TERMS]
+    mine = wordings(gate.motion)
+    longest_first = sorted({term for wording in mine for term in wording.plan}, key=len, reverse=True)
+    search = [*mine[0].question, *longest_first][:_QUERY_TERMS]
     candidates = db.execute(
-        """SELECT id, contest, number, question, plan FROM contested JOIN gates ON number = contested.rowid
+        """SELECT id, contest, number, question, plans FROM contested JOIN gates ON number = contested.rowid
            WHERE contested MATCH ? AND id != ?""",
         [f'project: "{gate.project}"' + (f" AND ({match_any(search)})" if search else ""), gate.id],
     )
     tries = sorted(
         (
             (contested == "refused", number, gate_id, contested)
-            for gate_id, contested, number, question, plan in candidates
+            for gate_id, contested, number, question, plans in candidates
+            for plan in plans.split("\n")
+            for wording in mine
             if wording.nearly_repeats(Wording(frozenset(question.split()), frozenset(plan.split())))
         ),
         reverse=True,

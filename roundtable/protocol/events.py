@@ -1,9 +1,8 @@
 """Everything that can happen to a gate. These are stored: add fields with defaults, and never change one's meaning."""
 
-from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import AwareDatetime, Field, TypeAdapter
 
 from roundtable.protocol.ballot import Ballot, Task
 from roundtable.protocol.calls import Fault, Usage
@@ -52,7 +51,7 @@ class CallFailed(Value, frozen=True):
 class Paused(Value, frozen=True):
     type: Literal["paused"] = "paused"
     task: Task
-    until: datetime
+    until: AwareDatetime
 
 
 class SeatFailed(Value, frozen=True):
@@ -76,7 +75,7 @@ class Amended(Value, frozen=True):
 
 class RevisionWanted(Value, frozen=True):
     type: Literal["revision_wanted"] = "revision_wanted"
-    deadline: datetime
+    deadline: AwareDatetime
     instructions: Prose | None = None  # a person's; without them the seats' objections speak
     person: str | None = None
 

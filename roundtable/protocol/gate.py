@@ -86,10 +86,10 @@ class Gate:
     @property
     def motion(self) -> Motion:
         """The motion with its latest proposal and attachments."""
-        if len(self.versions) == 1:
-            return self.asked
-        latest = self.versions[-1]
-        return self.asked.model_copy(update={"proposal": latest.proposal, "attachments": latest.attachments})
+        return self.asked if len(self.versions) == 1 else self.motion_at(self.versions[-1])
+
+    def motion_at(self, version: Version) -> Motion:
+        return self.asked.model_copy(update={"proposal": version.proposal, "attachments": version.attachments})
 
     @property
     def version(self) -> int:

@@ -13,6 +13,9 @@ from roundtable.protocol.outcomes import Ruling
 from roundtable.protocol.policy import Policy
 from roundtable.protocol.words import terms
 
+# Fewer than this ("do it") say nothing by themselves.
+_FEW_TERMS = 3
+
 
 @dataclass(frozen=True)
 class AskedBefore:
@@ -54,12 +57,19 @@ def _is_precedent(motion: Motion, before: AskedBefore) -> bool:
 
 def _touches(paths: Sequence[str], patterns: Sequence[str]) -> bool:
     """Whether a path matches a pattern, lies in a folder that does, or is a folder that holds a match."""
-    for pattern in (posixpath.normpath(each.casefold()).removeprefix("/").removeprefix("**/") for each in patterns):
-        for path in (posixpath.normpath(each.casefold().replace("\\", "/")) for each in paths):
-            inside = any(fnmatchcase(f"/{path}/", f"*/{form}/*") for form in (pattern, pattern.replace("/**/", "/")))
-            if inside or path == "." or f"{pattern}/".startswith(f"{path}/"):
+    for pattern in (_normal(each).lstrip("/").removeprefix("**/") for each in patterns):
+        # `**` may stand for no folder, and brackets for themselves, as in `app/[id]`.
+        forms = {pattern, pattern.replace("/**/", "/"), pattern.replace("[", "[[]")}
+        for path in map(_normal, paths):
+            whole_project = not (pattern.strip("./") and path.strip("./"))
+            inside = any(fnmatchcase(f"/{path}/", f"*/{form}/*") for form in forms)
+            if whole_project or inside or f"{pattern}/".startswith(f"{path}/"):
                 return True
     return False
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath(path.casefold().replace("\\", "/"))
 
 
 def as_precedent(gate_id: str, ruling: Ruling) -> Ruling:
@@ -102,21 +112,28 @@ class Wording:
     question: frozenset[str]
     plan: frozenset[str]
 
-    @classmethod
-    def of(cls, motion: Motion) -> "Wording":
-        return cls(frozenset(terms(motion.question)), frozenset(terms(motion.plan)))
-
     def nearly_repeats(self, earlier: "Wording") -> bool:
         """The same plan in other words, under another question, or buried in padding. A new plan is no repeat."""
         mine, theirs = self.question | self.plan, earlier.question | earlier.plan
         if mine == theirs:
             return True
-        # A plan of a few words ("do it") says nothing by itself: the question carries it.
-        if min(len(self.plan), len(earlier.plan)) < 3:
-            return _overlap(mine, theirs) >= 0.6
-        if _overlap(self.plan, earlier.plan) >= (0.4 if _overlap(self.question, earlier.question) >= 0.5 else 0.55):
+        if len(earlier.plan) < _FEW_TERMS:
+            return _overlap(mine, theirs) >= 0.6 or (len(theirs) >= _FEW_TERMS and theirs <= mine)
+        if len(earlier.plan & mine) >= 0.85 * len(earlier.plan):
             return True
-        return len(earlier.plan) >= 5 and len(earlier.plan & mine) >= 0.85 * len(earlier.plan)
+        if len(self.plan) < _FEW_TERMS:
+            return _overlap(mine, theirs) >= 0.6
+        return _overlap(self.plan, earlier.plan) >= (0.4 if _overlap(self.question, earlier.question) >= 0.5 else 0.55)
+
+
+def wordings(motion: Motion) -> list[Wording]:
+    """What a gate is known by. Where the plan says little, the question or the attachments carry it."""
+    said = Wording(frozenset(terms(motion.question)), frozenset(terms(motion.plan)))
+    if len(said.plan) >= _FEW_TERMS or not motion.attachments:
+        return [said]
+    attached = Wording(said.question, frozenset(term for each in motion.attachments for term in terms(each.text)))
+    # "May this ship?" is asked of every change, so one no must not count against them all.
+    return [attached] if len(said.question | said.plan) < _FEW_TERMS else [said, attached]
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:

@@ -25,9 +25,9 @@ def answer(
     if version is not None and version != gate.version:
         raise Conflict(f"Gate {gate.id} is at version {gate.version} of its proposal, not {version}. Read it again.")
     chosen = _read_choice(gate, choice, also=(REVISE,))
+    if proposal is not None and chosen not in gate.asked.approvals:
+        raise InvalidInput(f"Your own text goes only with an approval. With `{chosen}`, put it in the reason.")
     if chosen == REVISE:
-        if proposal is not None:
-            raise InvalidInput("Send instructions with `revise`, or your own text with an approval; not both.")
         return events.RevisionWanted(deadline=revision_deadline, instructions=reason, person=person)
     advice = gate.escalation.advice if gate.escalation else None
     # The brief shows the panel's conditions as part of its advice, so following the advice takes them too.
@@ -59,9 +59,16 @@ def revise(gate: Gate, proposal: str | None, attachments: tuple[Attachment, ...]
         proposal=current.proposal if proposal is None else proposal,
         attachments=current.attachments if attachments is None else attachments,
     )
-    if revised.proposal.split() == current.proposal.split() and revised.attachments == current.attachments:
+    if current.proposal and not revised.proposal.strip():
+        raise InvalidInput("The revised proposal is empty. Send the whole changed text, or withdraw the gate.")
+    if _lines(revised.proposal) == _lines(current.proposal) and revised.attachments == current.attachments:
         raise InvalidInput("The revision changes nothing. Change the proposal or an attachment, or withdraw the gate.")
     return revised
+
+
+def _lines(text: str) -> list[str]:
+    """Indentation is kept: in code it is meaning."""
+    return [line.rstrip() for line in text.splitlines() if line.strip()]
 
 
 def _read_choice(gate: Gate, written: str, also: tuple[str, ...] = ()) -> str:
@@ -69,6 +76,10 @@ def _read_choice(gate: Gate, written: str, also: tuple[str, ...] = ()) -> str:
     chosen = gate.asked.read_choice(written)
     if chosen is None or chosen == ESCALATE or chosen not in offered:
         raise InvalidInput(f"Gate {gate.id} does not offer {written!r}. It offers: {', '.join(offered)}.")
+    for option in gate.asked.options:
+        # Among C, Go and Rust, "C" is the first option's text and the third one's letter.
+        if chosen in gate.asked.approvals and option.id != chosen and option.text.upper() == written.strip().upper():
+            raise InvalidInput(f"{written!r} could be `option {option.id}` or `option {chosen}`. Write one of those.")
     return chosen
 
 

@@ -1,5 +1,6 @@
 """The state machine of a sitting: given a gate, what happens next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -102,11 +103,11 @@ def _verdict(gate: Gate, settled: Settled) -> Conclude:
         reasoning=speaker.argument,
         proposal=gate.motion.proposal,
         changes=gate.changes,
-        fixes=settled.fixes,
+        fixes=settled.fixes if gate.changes or not settled.plain else (),
         margin=f"{votes}-{len(gate.round.ballots) - votes}",
     )
     if ruling.approves and terms.accept_is_advice:
-        return _escalate(Escalation(reason="repeat", detail=", ".join(terms.repeats), advice=ruling))
+        return Conclude(repeated(ruling, terms.repeats))
     if terms.autonomy != "full":
         return _escalate(Escalation(reason="advisory", advice=ruling))
     return Conclude(Decided(ruling=ruling))
@@ -115,6 +116,11 @@ def _verdict(gate: Gate, settled: Settled) -> Conclude:
 def overtaken(ruling: Ruling, by_rulings: list[str]) -> Escalated:
     """An approval reached without a person's ruling that came during the sitting."""
     return Escalated(escalation=Escalation(reason="late_ruling", detail=", ".join(by_rulings), advice=ruling))
+
+
+def repeated(ruling: Ruling, earlier_gates: Sequence[str]) -> Escalated:
+    """An approval of what nearly repeats other gates, which the panel may only advise."""
+    return Escalated(escalation=Escalation(reason="repeat", detail=", ".join(earlier_gates), advice=ruling))
 
 
 def reason_to_give_up(gate: Gate, task: Task) -> Fault | None:

@@ -12,7 +12,8 @@ from roundtable.protocol.motion import ESCALATE, REJECT, Motion
 class Settled:
     choice: str
     winners: tuple[Ballot, ...]
-    fixes: tuple[str, ...] = ()
+    fixes: tuple[str, ...] = ()  # of all the winners
+    plain: bool = True  # the ballots without fixes make the quorum
 
 
 Unsettled = Literal["fault", "referred", "revision", "split"]
@@ -36,13 +37,12 @@ def tally(
     for choice in motion.approvals:
         winners = cast_for(choice)
         if len(winners) >= needed:
-            plain = sum(not ballot.fixes for ballot in winners) >= needed
-            fixes = () if plain else tuple(dict.fromkeys(fix for ballot in winners for fix in ballot.fixes))
-            return Settled(choice, winners, fixes)
+            fixes = tuple(dict.fromkeys(fix for ballot in winners for fix in ballot.fixes))
+            return Settled(choice, winners, fixes, plain=sum(not ballot.fixes for ballot in winners) >= needed)
     return "revision" if first_round else "split"
 
 
 def settle_without_arbiter(motion: Motion, ballots: Sequence[Ballot], *, quorum: int) -> Settled | None:
     """What the advocate and skeptic settle alone: both reject, or they agree, without fixes, on what can be undone."""
     outcome = tally(motion, ballots, quorum=quorum, first_round=True, excused=1)
-    return outcome if isinstance(outcome, Settled) and not outcome.fixes else None
+    return outcome if isinstance(outcome, Settled) and outcome.plain else None

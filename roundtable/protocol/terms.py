@@ -1,9 +1,11 @@
 """The rules of one sitting, frozen when it begins."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from roundtable.protocol.ballot import Seat
-from roundtable.protocol.policy import Autonomy
+from pydantic import Field
+
+from roundtable.protocol.ballot import SEATS, Seat
+from roundtable.protocol.policy import Autonomy, Seconds
 from roundtable.protocol.values import Prose, Value, digest
 
 
@@ -20,7 +22,7 @@ class Briefs(Value, frozen=True):
 
 class Terms(Value, frozen=True):
     policy: str
-    models: dict[Seat, str]
+    models: Annotated[dict[Seat, str], Field(min_length=len(SEATS))]
     briefs: Briefs
     quorum: Literal[2, 3]
     autonomy: Autonomy
@@ -28,7 +30,7 @@ class Terms(Value, frozen=True):
     arbiter: Literal["always", "when_needed"]
     attempts: int
     seat_seconds: float
-    revision_seconds: float
+    revision_seconds: Seconds
     # Budgets that are not lifted, by policy key.
     budget: dict[str, float]
     # Earlier gates that this one nearly repeats, and whether they make an accept mere advice.

@@ -53,19 +53,19 @@ def _difference(gate: Gate, event: events.GateEvent, at: datetime) -> str | None
     step = next_step(gate, at)
     if gate.state != "deliberating" or isinstance(event, events.Withdrawn):
         return None
-    if gate.opened.route != "panel" and not gate.sittings and isinstance(event, events.Decided | events.Escalated):
-        by_panel = isinstance(event, events.Decided) and event.ruling.by == "panel"
-        return "no panel sat" if by_panel else None
-    outside_fault = isinstance(event, events.Escalated) and event.escalation.is_fault
+    if gate.opened.route in ("precedent", "bypass") and isinstance(event, events.Decided):
+        return None if event.ruling.by == gate.opened.route else f"the gate's route is {gate.opened.route}"
+    # Anything may keep a panel from sitting. Once it sits, a seat's fault is in the events.
+    fault = event.escalation.reason if isinstance(event, events.Escalated) and event.escalation.is_fault else None
+    if fault and (not gate.in_sitting or fault in ("memory", "internal")):
+        return None
     match step:
         case Convene():
-            return None if isinstance(event, events.Convened) or outside_fault else "no sitting had begun"
+            return None if isinstance(event, events.Convened) else "no sitting had begun"
         case Hear(tasks):
-            if _task_of(event) in tasks or outside_fault:
-                return None
-            return f"the rules wait for the {' and the '.join(tasks)}"
+            return None if _task_of(event) in tasks else f"the rules wait for the {' and the '.join(tasks)}"
         case Conclude(expected):
-            return None if outside_fault or _same(expected, event) else f"the rules give {_describe(expected)}"
+            return None if _same(expected, event) else f"the rules give {_describe(expected)}"
         case _:
             return None
 
@@ -80,7 +80,10 @@ def _same(expected: events.GateEvent, recorded: events.GateEvent) -> bool:
     match expected, recorded:
         case events.RevisionWanted(), events.RevisionWanted():
             return True
-        case events.Decided(), events.Escalated(escalation=escalation) if escalation.reason == "late_ruling":
+        case events.Decided(), events.Escalated(escalation=escalation) if escalation.reason in (
+            "late_ruling",
+            "repeat",
+        ):
             return escalation.advice == expected.ruling
         case _:
             return expected == recorded

@@ -11,7 +11,8 @@ import Stemmer
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # `\w` leaves out the vowel signs of Indic scripts, which would cut their words apart.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+# Accents, and characters that take no room: soft hyphens, joiners, direction marks.
+_UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _COMMON = frozenset(
     """a about after again all also am an and any are as at be been before being both but by can could did do does
     doing d each for from had has have having he her here his how i if in into is it its just let ll m may me might
@@ -25,10 +26,9 @@ _per_thread = threading.local()
 
 def words(text: str) -> Iterator[str]:
     """Case-folded words without accents; pairs of characters for scripts without spaces."""
-    folded = text.casefold()
-    if not folded.isascii():
-        folded = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", folded)))
-    for match in _WORD.finditer(folded):
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _UNSEEN.sub("", unicodedata.normalize("NFKD", text)))
+    for match in _WORD.finditer(text.casefold()):
         if run := match[1]:
             yield from (run[start : start + 2] for start in range(max(1, len(run) - 1)))
         else:
