@@ -7,10 +7,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+import anyio
+
 from roundtable.base.errors import Forbidden, NotFound, Unauthorized
 from roundtable.base.home import write_private
 from roundtable.store.events import Draft, Write
 from roundtable.store.journal import Journal
+from roundtable.store.reader import Reader
 
 Role = Literal["agent", "human"]
 OWNER = "owner"
@@ -32,21 +35,16 @@ class Tokens:
     def __init__(self, journal: Journal, owner_file: Path) -> None:
         self._journal, self._owner_file = journal, owner_file
         self._by_hash: dict[str, Principal] = {}
+        self._loading = anyio.Lock()
 
     async def load(self) -> None:
         """Read the live tokens, and give the home's owner one if theirs is gone."""
-        events = await self._journal.read(lambda journal: journal.family("token"))
-        revoked = {event.stream for event in events if event.type == "token_revoked"}
-        self._by_hash = {
-            event.body["hash"]: Principal(event.stream.split("/")[1], event.body["name"], event.body["role"], event.at)
-            for event in events
-            if event.stream not in revoked
-        }
-        owners = self._owner_file.read_text(errors="replace").strip() if self._owner_file.exists() else ""
-        if _hash(owners) not in self._by_hash:
-            token = _new_token()
-            write_private(self._owner_file, token + "\n")
-            await self._issue(token, OWNER, "human", actor="daemon")
+        async with self._loading:
+            self._by_hash = await self._journal.read(live_by_hash)
+            owners = self._owner_file.read_text(errors="replace").strip() if self._owner_file.exists() else ""
+            if _hash(owners) not in self._by_hash:
+                write_private(self._owner_file, await self._issue(OWNER, "human", actor="daemon") + "\n")
+                self._by_hash = await self._journal.read(live_by_hash)
 
     def authenticate(self, token: str | None) -> Principal:
         if not token:
@@ -59,8 +57,8 @@ class Tokens:
         return list(self._by_hash.values())
 
     async def create(self, name: str, role: Role, *, actor: str) -> str:
-        token = _new_token()
-        await self._issue(token, name, role, actor=actor)
+        token = await self._issue(name, role, actor=actor)
+        await self.load()
         return token
 
     async def revoke(self, name_or_id: str, *, actor: str) -> list[Principal]:
@@ -72,14 +70,21 @@ class Tokens:
         await self.load()
         return revoked
 
-    async def _issue(self, token: str, name: str, role: Role, *, actor: str) -> None:
+    async def _issue(self, name: str, role: Role, *, actor: str) -> str:
+        token = "rt_" + secrets.token_urlsafe(32)
         issued = Draft("token_issued", {"name": name, "role": role, "hash": _hash(token)})
         await self._journal.append([Write(f"token/t-{secrets.token_hex(6)}", 0, (issued,))], project=None, actor=actor)
-        await self.load()
+        return token
 
 
-def _new_token() -> str:
-    return "rt_" + secrets.token_urlsafe(32)
+def live_by_hash(journal: Reader) -> dict[str, Principal]:
+    events = journal.family("token")
+    revoked = {event.stream for event in events if event.type == "token_revoked"}
+    return {
+        event.body["hash"]: Principal(event.stream.split("/")[1], event.body["name"], event.body["role"], event.at)
+        for event in events
+        if event.stream not in revoked
+    }
 
 
 def _hash(token: str) -> str:

@@ -1,15 +1,28 @@
 """What callers send."""
 
+import json
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, field_validator, model_validator
 
-from roundtable.api.text import CleanText, FilePath, Label, Line, LongText, Name, Reason, clean, require_size
+from roundtable.api.text import (
+    CleanText,
+    FilePath,
+    Label,
+    Line,
+    LongText,
+    Name,
+    Reason,
+    clean,
+    require_size,
+    require_text,
+)
 from roundtable.base import limits
 from roundtable.protocol.motion import OPTION_IDS
 from roundtable.protocol.outcomes import Decider, Scope
 from roundtable.protocol.policy import kind_name
+from roundtable.protocol.transcript import Transcript
 
 Kind = Annotated[Name, AfterValidator(kind_name)]
 Paths = Annotated[list[Annotated[FilePath, AfterValidator(clean)]], Field(max_length=limits.PATHS)]
@@ -18,6 +31,14 @@ Topics = Annotated[list[Name], Field(max_length=20)]
 
 class Request(BaseModel, extra="forbid"):
     """An unknown field is refused: a misspelt `irreversible` must not be passed over."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _holds_text(cls, value: object) -> object:
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, str):
+                require_text(each)
+        return value
 
 
 class Where(Request):
@@ -94,6 +115,17 @@ class Rule(Where, Keyed):
     reason: Reason
     paths: Paths = Field(default_factory=list)
     topics: Topics = Field(default_factory=list)
+
+
+class Replay(Transcript, frozen=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _is_strict_json(cls, value: object) -> object:
+        try:
+            json.dumps(value, allow_nan=False, ensure_ascii=False, default=str).encode()
+        except (ValueError, RecursionError):
+            raise ValueError("The transcript holds NaN, an infinity, a lone surrogate or too deep a nesting.") from None
+        return value
 
 
 class Import(Where):

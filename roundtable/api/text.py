@@ -1,5 +1,6 @@
 """Text from outside. Secrets leave it here, before it is stored or sent to a model."""
 
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -12,6 +13,13 @@ from roundtable.base.redaction import redact
 def clean(text: str) -> str:
     # JSON can spell half of a surrogate pair, which UTF-8 cannot hold.
     return redact(text if text.isascii() else text.encode(errors="replace").decode())
+
+
+def require_text(text: str) -> None:
+    """A caller's words are never judged with part of them silently replaced."""
+    if found := re.search("[\0\ud800-\udfff]", text):
+        what = "a NUL character" if found[0] == "\0" else "a lone surrogate, or a byte that is not UTF-8,"
+        raise ValueError(f"holds {what} at character {found.start() + 1}")
 
 
 def _not_blank(text: str) -> str:

@@ -1,7 +1,9 @@
 """The environment variables that a daemon reads once, when it starts."""
 
 import hashlib
+import os
 from collections.abc import Mapping
+from pathlib import Path
 
 DAEMON_VARIABLES = (
     "ROUNDTABLE_MODEL",
@@ -15,6 +17,27 @@ DAEMON_VARIABLES = (
 )
 
 
+def with_absolute_folders(specs: str) -> str:
+    """Model specs, with each that names a folder or file here made absolute."""
+
+    def absolute(spec: str) -> str:
+        provider, _, name = (part.strip() for part in spec.partition(":"))
+        is_a_path = provider == "local" and name not in ("", "auto") and os.path.exists(name)  # noqa: PTH110 - never raises
+        return f"local:{Path(name).resolve()}" if is_a_path else spec
+
+    return ",".join(map(absolute, specs.split(",")))
+
+
+def anchored(environ: Mapping[str, str]) -> dict[str, str]:
+    """The settings that may name a path from the current folder, which the daemon leaves."""
+    found = {}
+    if specs := environ.get("ROUNDTABLE_MODEL"):
+        found["ROUNDTABLE_MODEL"] = with_absolute_folders(specs)
+    if cache := environ.get("HF_HOME"):
+        found["HF_HOME"] = str(Path(os.path.expandvars(cache)).expanduser().absolute())
+    return found
+
+
 def fingerprints(environ: Mapping[str, str]) -> dict[str, str]:
     """Enough to tell that a setting differs, and too little to learn a key from."""
     return {
@@ -25,5 +48,5 @@ def fingerprints(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def differing(environ: Mapping[str, str], daemons: Mapping[str, str]) -> list[str]:
-    mine = fingerprints(environ)
+    mine = fingerprints({**environ, **anchored(environ)})
     return [name for name in DAEMON_VARIABLES if mine.get(name) != daemons.get(name)]

@@ -56,4 +56,14 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    root(prog_name="roundtable")
+    try:
+        sys.exit(root(prog_name="roundtable", standalone_mode=False))
+    except click.ClickException as error:
+        from roundtable.cli.common import print_problem
+
+        error.show()
+        if "--json" in sys.argv:
+            print_problem(400, "usage", error.format_message())
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit("Aborted.")

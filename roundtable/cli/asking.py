@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from roundtable.base import limits
+from roundtable.base.errors import InvalidInput
 from roundtable.cli.common import Session, command, read_file
 from roundtable.cli.gate_text import show_gate
 from roundtable.cli.watching import exit_status, see_through
@@ -32,7 +33,12 @@ _attach = click.option("--attach", multiple=True, metavar="FILE", help="A diff, 
 def read_proposal(text: str | None, file: str | None) -> str | None:
     if text is not None and file is not None:
         raise click.UsageError("Give --proposal or --proposal-file, not both.")
-    return read_file(file or "-", limits.PROPOSAL_BYTES) if file or text == "-" else text
+    source = "-" if text == "-" else file
+    proposal = text if source is None else read_file(source, limits.PROPOSAL_BYTES)
+    # What was to write it has most likely failed, and a yes to the bare question would be taken as a yes to it.
+    if proposal is not None and not proposal.strip():
+        raise InvalidInput("The proposal is empty. Give its text, or leave the option out.")
+    return proposal
 
 
 def absolute(paths: tuple[str, ...]) -> list[str]:

@@ -37,6 +37,9 @@ class Session:
         else:
             show(self.out, document)
 
+    def client_that_starts_nothing(self) -> Client:
+        return Client(self.client.where["project"], start=False, patience=0, on_warning=self.warn)
+
     def get(self, path: str) -> Any:
         return self.client.send(Request("GET", path, self.client.where))
 
@@ -74,23 +77,33 @@ def _run(function: Callable[..., int | None], as_json: bool, project: str | None
             session = Session(as_json, project)
         except FileNotFoundError:
             raise InvalidInput("The current folder no longer exists.") from None
-        return int(function(session, **arguments) or 0)
+        result = function(session, **arguments)
+        return 0 if result is None else int(result)
     except RoundtableError as error:
         Screen(sys.stderr).line(("error: ", "bold red"), str(error))
         if as_json:
-            print(json.dumps({"status": error.status, "code": error.code, "detail": str(error)}))
+            print_problem(error.status, error.code, str(error))
         status = 1
     except KeyboardInterrupt:
+        if as_json:
+            print_problem(499, "interrupted", "The command was interrupted.")
         status = _INTERRUPTED
     if session and session.parting_note:
         session.err.line(session.parting_note)
     return status
 
 
+def print_problem(status: int, code: str, detail: str) -> None:
+    """With `--json`, a command that fails prints its one document too."""
+    print(json.dumps({"status": status, "code": code, "detail": detail}))
+
+
 def read_file(name: str, limit: int) -> str:
     """A file's text, or standard input's for `-`."""
     from roundtable.base.text import decode
 
+    if name == "-" and (sys.stdin is None or sys.stdin.closed):
+        raise InvalidInput("Standard input is closed. It can be read only once.")
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
             data = file.read(2 * limit + 4)  # UTF-16 takes two bytes where the limit counts one

@@ -12,7 +12,7 @@ from roundtable.base.errors import Unavailable
 from roundtable.cli.common import Session, command
 from roundtable.cli.screen import Screen
 from roundtable.cli.setup import show_model
-from roundtable.client import Client, Request
+from roundtable.client import Request
 from roundtable.client.launching import DAEMON_COMMAND
 from roundtable.client.wire import Json
 
@@ -38,7 +38,7 @@ def serve(session: Session, port: int | None) -> None:
 @command("stop")
 def stop(session: Session) -> None:
     """Stop the daemon. Open gates go on when it next starts."""
-    client = _without_starting(session)
+    client = session.client_that_starts_nothing()
     home = client.finder.home
     _await(lambda: home.running_daemon() or not home.daemon_is_alive(), _SECONDS_TO_STOP)
     address = home.running_daemon()
@@ -54,6 +54,8 @@ def stop(session: Session) -> None:
         with suppress(ProcessLookupError):
             os.kill(address["pid"], signal.SIGKILL)
         _await(lambda: not _is_alive(session, address), _SECONDS_TO_STOP)
+        if not home.daemon_is_alive():
+            home.address.unlink(missing_ok=True)  # or a waiter would take it for a crash, and start another
     stopped = bool(address) or client.finder.is_remote
     session.emit(
         {"stopped": stopped}, lambda screen, _: screen.line("Stopped." if stopped else "No daemon is running.")
@@ -77,7 +79,7 @@ def _await(condition: Callable[[], object], seconds: float) -> bool:
 @command("status")
 def status(session: Session) -> int:
     """Say whether the daemon runs, where, and with which model. The exit status is 1 if it does not."""
-    client = _without_starting(session)
+    client = session.client_that_starts_nothing()
     home = client.finder.home
     if not (client.finder.is_remote or home.running_daemon()):
         said = "The daemon is starting or stopping." if home.daemon_is_alive() else "No daemon is running."
@@ -109,7 +111,3 @@ def doctor(session: Session) -> int:
     session.emit(checks, show)
     session.client.finder.compare_settings()
     return int(any(check["result"] == "failed" for check in checks))
-
-
-def _without_starting(session: Session) -> Client:
-    return Client(session.client.where["project"], start=False, patience=0, on_warning=session.warn)

@@ -5,7 +5,8 @@ from roundtable.cli.common import count
 from roundtable.cli.screen import Part, Screen
 from roundtable.client.wire import Json
 
-_COLOURS = {"reject": "red", "revise": "yellow", "escalate": "magenta"}
+_COLUMN = 9
+_COLOURS = {"reject": "red", "FAILED": "red", "revise": "yellow", "escalate": "magenta"}
 _BRIEF_PROPOSAL_CHARACTERS = 600
 
 
@@ -20,12 +21,18 @@ def panel_line(models: Json, autonomy: str) -> str:
     return f"{named}; autonomy {autonomy} ({meaning})"
 
 
-def ballot_line(ballot: Json, characters: int) -> list[Part]:
-    seat = (f"{ballot['seat']:<9}", "bold")
-    if ballot["fault"]:
-        return [seat, ("FAILED", "bold red"), f" ({ballot['fault']['kind']}) ", ballot["fault"]["message"]]
-    blocked = " (its blocking objection makes that revise)" if ballot["counts_as"] != ballot["choice"] else ""
-    return [seat, coloured(ballot["choice"]), f"{blocked}  {one_line(ballot['argument'], characters)}"]
+def show_ballot(screen: Screen, ballot: Json, characters: int = 0) -> None:
+    """With the opening of its argument, if `characters` leaves room for any."""
+    if fault := ballot["fault"]:
+        return _show_seat(screen, ballot["seat"], "FAILED", f"({fault['kind']}) {fault['message']}")
+    blocked = "(its blocking objection makes that revise) " if ballot["counts_as"] != ballot["choice"] else ""
+    said = one_line(ballot["argument"], characters) if characters else f"({ballot['model']})"
+    return _show_seat(screen, ballot["seat"], ballot["choice"], blocked + said)
+
+
+def _show_seat(screen: Screen, seat: str, choice: str, said: str) -> None:
+    label = (f"{seat:<{_COLUMN}}", "bold"), coloured(choice), " " * (_COLUMN - len(choice))
+    screen.line(*label, " ".join(said.split()), indent=2, hang=2 * _COLUMN)
 
 
 def show_gate(screen: Screen, gate: Json, *, hints: bool) -> None:
@@ -52,17 +59,18 @@ def show_brief(screen: Screen, gate: Json, *, hints: bool, whole: bool = False) 
     screen.line((lead, "bold red" if brief["fault"] else "bold magenta"), (f"  {', '.join(about)}", "dim"))
     screen.line((gate["question"], "bold"), indent=2)
     screen.section("Why it came", brief["why"], "It cannot be undone." if gate["irreversible"] else "")
-    proposal = gate["proposal"] if whole else clip(gate["proposal"], _BRIEF_PROPOSAL_CHARACTERS)
-    screen.section(
-        "Proposal" if gate["version"] == 1 else f"Proposal, as revised (version {gate['version']})", proposal
-    )
+    first, rewritten = gate["asked_proposal"], gate["asked_proposal"] is not None
+    latest = "Proposal" if gate["version"] == 1 else f"Proposal, as revised (version {gate['version']})"
+    proposals = {"Proposal, as first asked": first or "(none)"} if rewritten else {}
+    for heading, text in (proposals | {latest: gate["proposal"]}).items():
+        screen.section(heading, text if whole else _clipped(text, gate))
     screen.section("What the revision changed", *_bullets(gate["changes"]))
     screen.section("Options", *(f"{option['id']}: {option['text']}" for option in gate["options"]))
     screen.section("Attached", ", ".join(gate["attachments"]))
     if brief["points"]:
         screen.line()
         for point in brief["points"]:
-            screen.line((f"{point['seat']:<9}", "bold"), coloured(point["choice"]), f"  {point['point']}", indent=2)
+            _show_seat(screen, point["seat"], point["choice"], point["point"])
     screen.line()
     recommended = coloured(brief["recommended"]) if brief["recommended"] else "nothing"
     screen.line(("Recommended: ", "bold"), recommended, f". {brief['recommended_because']}")
@@ -70,28 +78,33 @@ def show_brief(screen: Screen, gate: Json, *, hints: bool, whole: bool = False) 
     if hints:
         choices = "|".join([*([option["id"] for option in gate["options"]] or ["accept"]), "reject", "revise"])
         version = f" --version {gate['version']}" if gate["version"] > 1 else ""
-        screen.line((f'roundtable answer {gate["id"]} {choices} --reason "…"{version}', "cyan"), indent=2)
+        screen.line()
+        screen.command(f'roundtable answer {gate["id"]} {choices} --reason "…"{version}')
+        if rewritten:
+            screen.line(("That rules on the revision. Add --as-asked for the text as first asked.", "dim"), indent=2)
         if brief["fault"] and brief["can_rerun"]:
-            screen.line((f"roundtable rerun {gate['id']}", "cyan"), indent=2)
+            screen.command(f"roundtable rerun {gate['id']}")
 
 
 def show_transcript(screen: Screen, gate: Json) -> None:
-    screen.section("Proposal as first asked", gate["asked_proposal"] or gate["proposal"])
+    rewritten = gate["asked_proposal"] is not None
+    screen.section("Proposal as first asked", gate["asked_proposal"] if rewritten else gate["proposal"])
+    screen.section("Proposal as it now stands", gate["proposal"] if rewritten else "")
     for passage in gate["dossier"]:
         screen.section(_citation(passage), passage["remark"], passage["text"])
     for round_ in gate["rounds"]:
+        screen.line()
+        screen.line((f"Sitting {round_['sitting']}, round {round_['number']}, version {round_['version']}", "bold"))
         for ballot in round_["ballots"]:
             screen.line()
-            place = f"Sitting {round_['sitting']}, round {round_['number']}, version {round_['version']}: "
-            screen.line((place, "bold"), *ballot_line(ballot | {"argument": ""}, 1), (f"({ballot['model']})", "dim"))
+            show_ballot(screen, ballot)
             struck = f"{count(ballot['struck'], 'citation')} struck: not in the dossier" if ballot["struck"] else ""
-            for detail in filter(None, [ballot["argument"], *_objections(ballot), struck]):
-                screen.line(detail, indent=2)
-            for fix in ballot["fixes"]:
-                screen.line(f"- fix: {fix}", indent=2)
+            fixes = [f"- fix: {fix}" for fix in ballot["fixes"]]
+            for detail in filter(None, [ballot["argument"], *_objections(ballot), *fixes, struck]):
+                screen.line(detail, indent=4)
             if not ballot["fault"]:
                 cites = ", ".join(ballot["evidence"]) or "nothing"
-                screen.line((f"cites {cites}; confidence {ballot['confidence']:.2f}", "dim"), indent=2)
+                screen.line((f"cites {cites}; confidence {ballot['confidence']:.2f}", "dim"), indent=4)
 
 
 def _headline(gate: Json) -> list[Part]:
@@ -114,7 +127,7 @@ def _headline(gate: Json) -> list[Part]:
 def _show_failed_seats(screen: Screen, gate: Json) -> None:
     for ballot in gate["rounds"][-1]["ballots"] if gate["rounds"] else ():
         if ballot["fault"]:
-            screen.line(*ballot_line(ballot, 0), indent=2)
+            show_ballot(screen, ballot)
 
 
 def _show_outcome(screen: Screen, gate: Json) -> None:
@@ -124,7 +137,7 @@ def _show_outcome(screen: Screen, gate: Json) -> None:
         screen.section("Changes", *_bullets(gate["changes"]))
         screen.section("On these conditions", *_bullets(gate["fixes"]))
     else:
-        screen.section("Proposal", clip(gate["proposal"], _BRIEF_PROPOSAL_CHARACTERS))
+        screen.section("Proposal", _clipped(gate["proposal"], gate))
     screen.section("Reasons", gate["reasoning"] or gate["withdrawal"] or "")
     screen.section(
         "Dissent", *(f"{each['seat']} ({each['counts_as']}): {each['argument']}" for each in gate["dissent"])
@@ -142,6 +155,13 @@ def _show_outcome(screen: Screen, gate: Json) -> None:
         screen.section(
             "Objections", *(line for ballot in ballots for line in _objections(ballot, f"{ballot['seat']}, "))
         )
+
+
+def _clipped(proposal: str, gate: Json) -> str:
+    if len(proposal) <= _BRIEF_PROPOSAL_CHARACTERS:
+        return proposal
+    whole = f"All {len(proposal):,} characters: roundtable show {gate['id']} --transcript"
+    return f"{clip(proposal, _BRIEF_PROPOSAL_CHARACTERS)}\n({whole})"
 
 
 def _objections(ballot: Json, by: str = "") -> list[str]:
@@ -162,4 +182,4 @@ def _footer(gate: Json) -> str:
     votes = ", ".join(f"{each['seat']} {each['counts_as'] or 'failed'}" for each in gate["rounds"][-1]["ballots"])
     price = f", ${cost['usd']:.4f}" if cost["usd"] else ""
     spent = f"{count(cost['calls'], 'call')}, {cost['input_tokens'] + cost['output_tokens']:,} tokens{price}"
-    return f"{votes or 'No ballots'}. {spent}, {cost['seconds']:.1f} s.\n{panel_line(gate['models'], gate['autonomy'])}"
+    return f"{votes or 'No ballots'}\n{spent}, {cost['seconds']:.1f} s\n{panel_line(gate['models'], gate['autonomy'])}"

@@ -47,5 +47,13 @@ def list_entries(session: Session) -> None:
 
 
 def _show(screen: Screen, entries: list[Json], empty: str) -> None:
-    columns = ["id", "kind", "status", "date", "title", "source"]
-    screen.table(columns, [[entry[column] for column in columns] for entry in entries], empty=empty)
+    if not (screen.is_terminal and entries):
+        columns = ["id", "kind", "status", "date", "title", "source"]
+        return screen.table(columns, [[entry[column] for column in columns] for entry in entries], empty=empty)
+    # Six columns do not fit a terminal.
+    width = max(len(entry["id"]) for entry in entries) + 2
+    for entry in entries:
+        where = entry["kind"] if entry["kind"] == "decision" else entry["source"]
+        screen.line(entry["id"].ljust(width), (entry["title"], "bold"), hang=width)
+        screen.line((", ".join(filter(None, (entry["status"], entry["date"], where))), "dim"), indent=width)
+    return None

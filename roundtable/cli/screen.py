@@ -22,16 +22,26 @@ class Screen:
 
         return Console(file=self._stream, highlight=False, markup=False, emoji=False)
 
-    def line(self, *parts: Part, indent: int = 0) -> None:
+    def line(self, *parts: Part, indent: int = 0, hang: int = 0) -> None:
         if not self.is_terminal:
             lines = "".join(map(_plain, parts)).split("\n")
             print("\n".join(" " * indent + line if line else "" for line in lines), file=self._stream, flush=True)
-        elif indent:
-            from rich.padding import Padding
+            return
+        from rich.text import Text
 
-            self.console.print(Padding(_styled(*parts), (0, 0, 0, indent), expand=False))
-        else:
-            self.console.print(_styled(*parts))
+        for line in _styled(*parts).split(allow_blank=True):
+            # What wraps lines up under the text after a bullet, or after a label that is `hang` wide.
+            margin = hang or (2 if line.plain.startswith(("- ", "* ")) else 0)
+            first, *rest = line[margin:].wrap(self.console, max(self.console.width - indent - margin, 10))
+            for each in (line[:margin] + first, *(Text(" " * margin) + each for each in rest)):
+                each.rstrip()
+                self.console.print(Text(" " * indent) + each, soft_wrap=True)
+
+    def command(self, text: str) -> None:
+        """Never broken into lines, so that it can be copied."""
+        if self.is_terminal:
+            return self.console.print(_styled("  ", (text, "cyan")), soft_wrap=True)
+        return self.line(text, indent=2)
 
     def section(self, heading: str, *paragraphs: str) -> None:
         """Indented, so that a model's or an agent's text cannot pass for a heading or a verdict."""

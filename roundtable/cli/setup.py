@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from roundtable.base import limits
+from roundtable.base import limits, settings
 from roundtable.cli.common import Session, command, read_file
 from roundtable.cli.gate_text import panel_line
 from roundtable.cli.memory import show_import
@@ -98,7 +98,7 @@ def _warn_of_file(session: Session, reply: Json) -> None:
         session.warn("This change is not in force until a person confirms it:")
         session.err.line(reply["pending_diff"], indent=2)
         if session.reader_is_a_person:
-            session.err.line((f"roundtable policy confirm {reply['pending_hash'][:12]}", "cyan"), indent=2)
+            session.err.command(f"roundtable policy confirm {reply['pending_hash'][:12]}")
 
 
 @command("check", policy)
@@ -156,9 +156,8 @@ def model() -> None:
 
 
 def show_model(screen: Screen, reply: Json) -> None:
-    screen.line(
-        ("Panel: ", "bold"), panel_line(reply["models"], reply["autonomy"]), f", chosen by {reply['chosen_by']}"
-    )
+    panel = f"{panel_line(reply['models'], reply['autonomy'])}, chosen by {reply['chosen_by']}"
+    screen.line(("Panel: ", "bold"), panel if reply["models"] else "none can sit", hang=len("Panel: "))
     if preparing := reply["preparing"]:
         total = preparing["total_bytes"]
         screen.line(preparing["stage"], f": {preparing['done_bytes'] / total:.0%}" if total else "")
@@ -181,14 +180,8 @@ def use_model(session: Session, specs: str) -> None:
     SPEC is anthropic:NAME, openai:NAME, claude-code:NAME or local:NAME; or three of them separated by commas (advocate,
     skeptic, arbiter); or `auto` to drop the stored choice.
     """
-    chosen = None if specs == "auto" else ",".join(map(_with_absolute_path, specs.split(",")))
+    chosen = None if specs == "auto" else settings.with_absolute_folders(specs)
     session.emit(session.client.send(Request("PUT", "/v1/model", body={"model": chosen})), show_model)
-
-
-def _with_absolute_path(spec: str) -> str:
-    provider, _, name = spec.strip().partition(":")
-    is_a_path = provider == "local" and name not in ("", "auto") and os.path.exists(name)  # noqa: PTH110 - never raises
-    return f"local:{Path(name).resolve()}" if is_a_path else spec
 
 
 @click.group("token")

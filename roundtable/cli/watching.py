@@ -1,21 +1,18 @@
 """Following a sitting: the model getting ready, then each seat as it finishes. All of it goes to stderr."""
 
 import math
-import time
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
+from roundtable.base.errors import RoundtableError
 from roundtable.cli.common import Session, count
-from roundtable.cli.gate_text import ballot_line, panel_line, show_brief, show_gate
-from roundtable.client import Outcome
-from roundtable.client.operations import poll
+from roundtable.cli.gate_text import panel_line, show_ballot, show_brief, show_gate
+from roundtable.client import Outcome, Request
 from roundtable.client.wire import Json
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-_SECONDS_BETWEEN_PROGRESS = 0.5
 
 
 def see_through(session: Session, gate: Json, *, for_person: bool = False, timeout: float | None = None) -> Json:
@@ -24,20 +21,18 @@ def see_through(session: Session, gate: Json, *, for_person: bool = False, timeo
     session.client.finder.compare_settings()
     for warning in gate["warnings"]:
         session.warn(warning)
-    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     with ExitStack() as display:
         watcher = _Watcher(session, display, for_person=for_person)
-        watcher.see(current := gate)
-        while current["state"] == "deliberating" and not current["hearing"] and time.monotonic() < deadline:
-            current = session.client.send(poll(current, _SECONDS_BETWEEN_PROGRESS, for_person=False, each_event=True))
-            watcher.see(current)
-        current = session.client.wait(
-            current, for_person=for_person, timeout=deadline - time.monotonic(), on_event=watcher.see
-        )
+        watcher.see(gate)
+        seconds = math.inf if timeout is None else timeout
+        current = session.client.wait(gate, for_person=for_person, timeout=seconds, on_event=watcher.see)
     session.parting_note = None
-    if gate["state"] == "deliberating" and not session.as_json:
+    if watcher.has_spoken and not session.as_json:
         session.err.line()
-    session.emit(current | {"warnings": gate["warnings"]}, partial(show_gate, hints=session.reader_is_a_person))
+    if for_person and current["state"] == "escalated" and session.reader_is_a_person and session.err.is_terminal:
+        session.out.line(f"Still waiting for a person. `roundtable wait {gate['id']}` goes on.")  # the brief is above
+    else:
+        session.emit(current | {"warnings": gate["warnings"]}, partial(show_gate, hints=session.reader_is_a_person))
     return current
 
 
@@ -53,6 +48,10 @@ class _Watcher:
         self._session, self._screen, self._display, self._for_person = session, session.err, display, for_person
         self._said: set[object] = set()
         self._progress: Progress | None = None
+
+    @property
+    def has_spoken(self) -> bool:
+        return bool(self._said)
 
     def see(self, gate: Json) -> None:
         deliberating = gate["state"] == "deliberating"
@@ -89,12 +88,16 @@ class _Watcher:
             self._screen.line((f"No quorum. Second round, on version {round_['version']} of the proposal.", "bold"))
         for ballot in round_["ballots"]:
             if self._first_time((*place, ballot["seat"])):
-                self._screen.line(*ballot_line(ballot, 150), indent=2)
+                show_ballot(self._screen, ballot, 110)
 
     def _see_model(self) -> None:
         if self._first_time("opened"):
             return  # most sittings begin at once, with nothing to say
-        model = self._session.get("/v1/model")
+        client = self._session.client_that_starts_nothing()
+        try:
+            model = client.send(Request("GET", "/v1/model", self._session.client.where))
+        except RoundtableError:
+            return  # a progress report is no reason to give up the wait
         for notice in model["notices"]:
             self._session.client.finder.warn(notice)
         if preparing := model["preparing"]:

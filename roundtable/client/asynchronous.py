@@ -8,6 +8,7 @@ from typing import Any
 import anyio
 import anyio.to_thread
 
+from roundtable.base.errors import Unavailable
 from roundtable.client import wire
 from roundtable.client.finding import RETRY_SECONDS, Outage
 from roundtable.client.operations import Operations, is_pending, poll
@@ -31,7 +32,11 @@ class AsyncClient(Operations[Awaitable[Json], Awaitable[list[Json]]]):
         current, deadline = await self.show(gate) if isinstance(gate, str) else gate, anyio.current_time() + timeout
         while is_pending(current, for_person=for_person) and (left := deadline - anyio.current_time()) > 0:
             request = poll(current, left, for_person=for_person, each_event=on_event is not None)
-            current = await self._send(request, left if for_person else min(left, self._patience), resuming=True)
+            try:
+                current = await self._send(request, left if for_person else min(left, self._patience), resuming=True)
+            except Unavailable:
+                if anyio.current_time() < deadline:
+                    raise
             if on_event:
                 on_event(current)
         return current
@@ -43,7 +48,7 @@ class AsyncClient(Operations[Awaitable[Json], Awaitable[list[Json]]]):
         outage = Outage(self.finder, request, patience, resuming=resuming)
         while True:
             try:
-                endpoint = await anyio.to_thread.run_sync(self.finder.endpoint, outage.seconds)
+                endpoint = await anyio.to_thread.run_sync(outage.endpoint)
                 status, version, body = wire.decode(await _exchange(request, endpoint))
             except OSError as error:
                 outage.bear(error)

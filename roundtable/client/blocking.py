@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from roundtable.base.errors import Unavailable
 from roundtable.client import wire
 from roundtable.client.finding import RETRY_SECONDS, Outage
 from roundtable.client.operations import Operations, is_pending, poll
@@ -32,7 +33,11 @@ class Client(Operations[Json, list[Json]]):
         current, deadline = self.show(gate) if isinstance(gate, str) else gate, time.monotonic() + timeout
         while is_pending(current, for_person=for_person) and (left := deadline - time.monotonic()) > 0:
             request = poll(current, left, for_person=for_person, each_event=on_event is not None)
-            current = self._send(request, left if for_person else min(left, self._patience), resuming=True)
+            try:
+                current = self._send(request, left if for_person else min(left, self._patience), resuming=True)
+            except Unavailable:
+                if time.monotonic() < deadline:
+                    raise
             if on_event:
                 on_event(current)
         return current
@@ -44,7 +49,7 @@ class Client(Operations[Json, list[Json]]):
         outage = Outage(self.finder, request, patience, resuming=resuming)
         while True:
             try:
-                status, version, body = wire.decode(_exchange(request, self.finder.endpoint(outage.seconds)))
+                status, version, body = wire.decode(_exchange(request, outage.endpoint()))
             except OSError as error:
                 outage.bear(error)
                 time.sleep(RETRY_SECONDS)

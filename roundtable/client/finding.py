@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 
 from roundtable import __version__
-from roundtable.base import settings
 from roundtable.base.errors import Unauthorized, Unavailable
 from roundtable.base.home import Home
 from roundtable.client.wire import Endpoint, Request
@@ -30,7 +29,7 @@ class Finder:
         return bool(self._url)
 
     def endpoint(self, seconds_away: float | None = None) -> Endpoint:
-        """Raises ConnectionError while there is none. A daemon that a person stopped is not started by a waiter."""
+        """Raises ConnectionError while there is none. A waiter says `seconds_away`, and starts only a crashed one."""
         if self._url:
             return Endpoint(self._url, self._read_token())
         address = self.home.running_daemon()
@@ -44,8 +43,10 @@ class Finder:
         return Endpoint(address["url"], self._read_token())
 
     def compare_settings(self) -> None:
+        from roundtable.base import settings  # its hashlib is slow to import
+
         address = None if self._url else self.home.running_daemon()
-        if address and (names := settings.differing(os.environ, address["settings"])):
+        if address and (names := settings.differing(os.environ, address.get("settings", {}))):
             self.warn(
                 f"The running daemon has other settings than this shell for {', '.join(names)}, and its own apply. "
                 "To use this shell's, run `roundtable stop` first."
@@ -78,21 +79,22 @@ class Outage:
     """One request's run of failures to reach the daemon."""
 
     def __init__(self, finder: Finder, request: Request, patience: float, *, resuming: bool) -> None:
-        self._finder, self._request, self._patience = finder, request, patience
-        # A caller that is already waiting does not start a daemon at first sight, as a new command does.
-        self._since = time.monotonic() if resuming else None
-        self._failed = False
+        self._finder, self._request, self._patience, self._resuming = finder, request, patience, resuming
+        self._since: float | None = None
+
+    def endpoint(self) -> Endpoint:
+        """A new request starts a daemon whenever there is none, also one that was stopping when it first looked."""
+        return self._finder.endpoint(self._seconds if self._resuming else None)
 
     @property
-    def seconds(self) -> float | None:
-        return None if self._since is None else time.monotonic() - self._since
+    def _seconds(self) -> float:
+        return 0 if self._since is None else time.monotonic() - self._since
 
     def bear(self, error: OSError) -> None:
         """Return if the request should be sent again. Otherwise raise."""
         sent = not isinstance(error, ConnectionRefusedError)
-        if not self._failed:
-            self._since, self._failed = time.monotonic(), True
-        seconds = self.seconds or 0
+        self._since = self._since or time.monotonic()
+        seconds = self._seconds
         if isinstance(error, TimeoutError):
             raise Unavailable(f"The daemon has not answered within {self._request.seconds} seconds.") from None
         if seconds >= self._patience or (sent and not self._request.can_be_sent_twice):

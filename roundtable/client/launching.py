@@ -8,7 +8,7 @@ import threading
 import time
 
 from roundtable.base.errors import Unavailable
-from roundtable.base.home import Home
+from roundtable.base.home import Home, private
 from roundtable.client.wire import Json
 
 # -P keeps the current folder, which may hold any code, off the import path.
@@ -20,7 +20,7 @@ def start_daemon(home: Home) -> Json:
     """The running daemon's address, after starting it if need be."""
     home.create()
     try:
-        with home.start_lock.open("a") as lock:
+        with open(home.start_lock, "a", opener=private) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             return _start_or_await(home)
     except OSError as error:
@@ -45,7 +45,7 @@ def _start_or_await(home: Home) -> Json:
 def _spawn(home: Home) -> "subprocess.Popen[bytes]":
     home.address.unlink(missing_ok=True)
     environ = {name: value for name, value in os.environ.items() if name != "ROUNDTABLE_TOKEN"}
-    with home.start_error.open("wb") as errors:
+    with open(home.start_error, "wb", opener=private) as errors:
         child = subprocess.Popen(
             DAEMON_COMMAND,
             stdin=subprocess.DEVNULL,

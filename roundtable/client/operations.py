@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
+from roundtable.base.errors import InvalidInput
 from roundtable.base.home import Home
 from roundtable.client.finding import Finder
 from roundtable.client.wire import Json, Request, escape
@@ -14,6 +15,7 @@ One = TypeVar("One")
 Many = TypeVar("Many")
 
 _POLL_SECONDS = 50
+_POLL_SECONDS_WHILE_CONVENING = 0.5  # a model that is getting ready makes progress, and no event
 
 
 def _log_warning(message: str) -> None:
@@ -55,7 +57,7 @@ class Operations(ABC, Generic[One, Many]):
         **fields: Any,
     ) -> One:
         """Open a gate and return at once. `fields` are the rest of `POST /v1/gates`, such as `kind` and `run`."""
-        asked = {"question": question, "proposal": proposal, "options": list(options), **fields}
+        asked = {"question": question, "proposal": proposal, "options": _listed(options), **fields}
         return self._post("/v1/gates", key, **self.where, **asked, attachments=_files(attachments) or [])
 
     def show(self, gate_id: str) -> One:
@@ -85,7 +87,7 @@ class Operations(ABC, Generic[One, Many]):
         return self._post(gate_path(gate_id, "overturn"), None, choice=choice, reason=reason, scope=scope)
 
     def rule(self, decision: str, *, reason: str, paths: Sequence[str] = (), topics: Sequence[str] = ()) -> One:
-        ruled = {"decision": decision, "reason": reason, "paths": list(paths), "topics": list(topics)}
+        ruled = {"decision": decision, "reason": reason, "paths": _listed(paths), "topics": _listed(topics)}
         return self._post("/v1/rulings", None, **self.where, **ruled)
 
     def import_records(self, *paths: Path | str) -> One:
@@ -126,7 +128,15 @@ def is_pending(gate: Json, *, for_person: bool) -> bool:
 
 def poll(gate: Json, seconds: float, *, for_person: bool, each_event: bool) -> Request:
     wanted = {"after": gate["sequence"]} if each_event else {"until": "caller" if for_person else "panel"}
-    return Request("GET", gate_path(gate["id"]), {"wait": round(min(seconds, _POLL_SECONDS), 3), **wanted})
+    convening = each_event and gate["state"] == "deliberating" and not gate["hearing"]
+    seconds = min(seconds, _POLL_SECONDS_WHILE_CONVENING if convening else _POLL_SECONDS)
+    return Request("GET", gate_path(gate["id"]), {"wait": round(seconds, 3), **wanted})
+
+
+def _listed(texts: Sequence[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise InvalidInput(f"A list is wanted, not the one string {texts[:80]!r}.")
+    return list(texts)
 
 
 def _files(attachments: Mapping[str, str] | None) -> list[Json] | None:

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from roundtable.base.errors import RoundtableError
 from roundtable.client.wire import Json
 
 
@@ -14,6 +15,10 @@ class Outcome(IntEnum):
     WAITING = 4
     CHANGED = 5  # approved with changes or conditions, or a revision is wanted
 
+    def __bool__(self) -> bool:
+        """As a number, every outcome but an approval would be true."""
+        return self is Outcome.APPROVED
+
     @classmethod
     def of(cls, gate: Json) -> "Outcome":
         if gate["state"] == "withdrawn" or gate["forgotten"]:
@@ -24,4 +29,8 @@ class Outcome(IntEnum):
             return cls.WAITING
         if gate["verdict"] == "reject":
             return cls.REJECTED
+        if gate["verdict"] not in ("accept", *(option["id"] for option in gate["options"])):
+            raise RoundtableError(
+                f"Gate {gate['id']} has a verdict that this client does not know: {gate['verdict']!r}."
+            )
         return cls.CHANGED if gate["amended"] else cls.APPROVED

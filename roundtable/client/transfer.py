@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.base.home import private
 from roundtable.client import wire
 from roundtable.client.blocking import Client
 from roundtable.client.wire import Json
@@ -17,9 +18,15 @@ from roundtable.client.wire import Json
 
 def export(client: Client, file: Path) -> Json:
     """The file appears only when it is whole."""
+    file = Path(os.path.realpath(file))
+    if os.path.exists(file) and not file.is_file():  # noqa: PTH110 - never raises
+        raise InvalidInput(f"{file} is not a regular file.")
+    home = client.finder.home
+    if file in (home.journal.resolve(), home.index.resolve()):
+        raise InvalidInput(f"{file} is the home's own database. Name another file.")
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        with open(draft, "w+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
+        with open(draft, "w+b", opener=private) as out:
             with _response(client, "GET", "/v1/export") as response:
                 shutil.copyfileobj(response, out)
             out.seek(max(0, out.tell() - 200))

@@ -44,7 +44,7 @@ def escape(text: str) -> str:
 
 
 def encode(request: Request, endpoint: Endpoint) -> bytes:
-    body = b"" if request.body is None else json.dumps(request.body, ensure_ascii=False).encode(errors="replace")
+    body = b"" if request.body is None else json.dumps(request.body).encode()
     head = [
         f"{request.method} {request.target} HTTP/1.1",
         f"Host: {endpoint.url.partition('://')[2].rstrip('/')}",

@@ -2,6 +2,7 @@
 
 import argparse
 import fcntl
+import json
 import os
 import resource
 import socket
@@ -10,6 +11,7 @@ import time
 from contextlib import suppress
 from functools import partial
 
+from roundtable.base import settings
 from roundtable.base.errors import Conflict, RoundtableError, Unavailable
 from roundtable.base.home import Home, write_private
 
@@ -23,17 +25,25 @@ def main() -> int:
     parser.add_argument("--foreground", action="store_true", help="log to stderr too")
     parser.add_argument("--json", action="store_true", help="print the address once it answers")
     arguments, home = parser.parse_args(), Home()
+    failure: BaseException | None = None
     try:
         home.create()
+        os.environ.update(settings.anchored(os.environ), ROUNDTABLE_HOME=str(home.path))
         os.chdir(home.path)
-        os.environ["ROUNDTABLE_HOME"] = str(home.path)
         _claim(home)
         with _listen(home, arguments.port) as listener:
             _run(home, listener, foreground=arguments.foreground, announce=arguments.json)
-    except (RoundtableError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    return 0
+    except* (RoundtableError, OSError) as errors:
+        failure = errors
+    if failure is None:
+        return 0
+    while isinstance(failure, BaseExceptionGroup):
+        failure = failure.exceptions[0]
+    error = failure if isinstance(failure, RoundtableError) else Unavailable(str(failure))
+    print(f"error: {error}", file=sys.stderr)
+    if arguments.json:
+        print(json.dumps({"status": error.status, "code": error.code, "detail": str(error)}))
+    return 1
 
 
 def _claim(home: Home) -> None:

@@ -2,12 +2,18 @@
 
 import logging
 import sys
+from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
 import structlog
 
 from roundtable.base import limits
-from roundtable.base.home import Home
+from roundtable.base.home import Home, private
+
+
+class _PrivateLog(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        return open(self.baseFilename, "a", encoding="utf-8", opener=private)
 
 
 def configure(home: Home, *, to_stderr: bool) -> None:
@@ -26,7 +32,7 @@ def configure(home: Home, *, to_stderr: bool) -> None:
         foreign_pre_chain=common,
         processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, structlog.processors.JSONRenderer()],
     )
-    handlers: list[logging.Handler] = [RotatingFileHandler(home.log, maxBytes=10 * limits.MB, backupCount=2)]
+    handlers: list[logging.Handler] = [_PrivateLog(home.log, maxBytes=10 * limits.MB, backupCount=2)]
     handlers += [logging.StreamHandler(sys.stderr)] if to_stderr else []
     for handler in handlers:
         handler.setFormatter(formatter)

@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import anyio
 import structlog
@@ -22,6 +22,7 @@ from roundtable.service.context import Rooms
 log = structlog.get_logger()
 
 _SECONDS_FOR_OPEN_REQUESTS = 5
+_SECONDS_BETWEEN_LOOKS_AT_HOME = 1
 
 
 class _Server(uvicorn.Server):
@@ -52,7 +53,9 @@ class _Server(uvicorn.Server):
 
 async def serve(home: Home, listener: socket.socket, *, announce: bool) -> None:
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+    lock = home.daemon_lock.stat()
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]  # `nohup` ignores it
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, *hang_up) as signals:
 
         async def stop_on_signal(rooms: Rooms) -> None:
             await anext(signals)
@@ -65,11 +68,33 @@ async def serve(home: Home, listener: socket.socket, *, announce: bool) -> None:
             gc.freeze()
             gc.set_threshold(50_000)
             address = {"url": url, "pid": os.getpid(), "version": __version__}
-            write_private(home.address, json.dumps(address | {"settings": settings.fingerprints(os.environ)}))
+            written = json.dumps(address | {"settings": settings.fingerprints(os.environ)})
+            write_private(home.address, written)
+            tasks.start_soon(_stay_findable, rooms, lock, written)
             log.info("daemon_started", **address)
             if announce:
                 print(json.dumps(address), flush=True)
             await server.serve([listener])
-            home.address.unlink(missing_ok=True)
             tasks.cancel_scope.cancel()
+            if _still_holds(home, lock):
+                home.address.unlink(missing_ok=True)
     log.info("daemon_stopped")
+
+
+async def _stay_findable(rooms: Rooms, lock: os.stat_result, address: str) -> None:
+    """Put the address back if it is lost. Without its lock file, a daemon would run on beside its successor."""
+    home = rooms.home
+    while _still_holds(home, lock):
+        if home.running_daemon() != json.loads(address):
+            with suppress(OSError):
+                write_private(home.address, address)
+        await anyio.sleep(_SECONDS_BETWEEN_LOOKS_AT_HOME)
+    log.warning("home_lost")
+    rooms.begin_to_stop()
+
+
+def _still_holds(home: Home, lock: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(home.daemon_lock.stat(), lock)
+    except OSError:
+        return False

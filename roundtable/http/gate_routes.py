@@ -75,7 +75,7 @@ async def madr(caller: Caller, gate_id: str) -> MadrReply:
 
 
 @router.post("/replay")
-async def replay(caller: Caller, body: Transcript) -> ReplayReply:
+async def replay(caller: Caller, body: requests.Replay) -> ReplayReply:
     """Run a transcript through the state machine. Nothing is stored and no model is called."""
     return reading.replay(body)
 

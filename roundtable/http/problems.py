@@ -37,6 +37,8 @@ def handle_errors(app: FastAPI) -> None:
             reason = (
                 each["msg"].removeprefix("Value error, ").replace("Extra inputs are not permitted", "unknown field")
             )
+            if each["type"] == "json_invalid":
+                reason = f"is not JSON: {each['ctx']['error']} at character {each['loc'][1] + 1}"
             if each["type"] == "model_attributes_type":
                 reason = "must be a JSON object, sent with `Content-Type: application/json`"
             lines.append(f"{place or 'the body'}: {reason}" if place or each["type"] != "value_error" else reason)
@@ -44,6 +46,9 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> JSONResponse:
+        if isinstance(error.__cause__, RecursionError | ValueError):  # FastAPI gave up on the body's JSON
+            cause = "is nested too deeply" if isinstance(error.__cause__, RecursionError) else error.__cause__
+            return problem_for(InvalidInput(f"the body: {str(cause)[:200]}"))
         code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
         response = problem(error.status_code, code, f"{error.detail}: {request.method} {request.url.path[:200]}")
         response.headers.update(error.headers or {})

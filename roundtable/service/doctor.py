@@ -32,7 +32,10 @@ async def examine(context: Context, where: Where) -> list[Check]:
     except RoundtableError as error:
         checks.append(Check(name="project", result="failed", detail=str(error)))
     checks += [await _run("memory", _memory(context, place)), await _run("policy", _policy(context, place))]
-    lineup = await context.rooms.seating.lineup((await standing_at(context, place)).in_force.policy)
+    try:
+        lineup = await context.rooms.seating.lineup((await standing_at(context, place)).in_force.policy)
+    except (RoundtableError, OSError) as error:
+        return [*checks, Check(name="model", result="failed", detail=f"{error} See `roundtable model use --help`.")]
     return checks + [await _run(spec, _model(context, spec)) for spec in dict.fromkeys(lineup.models.values())]
 
 

@@ -9,6 +9,7 @@ from typing import IO
 
 import anyio.to_thread
 
+from roundtable.access.tokens import live_by_hash
 from roundtable.api.replies import Archived, Erased, Reindexed
 from roundtable.base.errors import InvalidInput, Unavailable
 from roundtable.gates.claims import Rulings
@@ -18,6 +19,7 @@ from roundtable.service.acting import with_repeats
 from roundtable.service.context import Context
 from roundtable.store import archive
 from roundtable.store.events import StaleStream
+from roundtable.store.reader import Reader
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -46,6 +48,11 @@ async def export(context: Context) -> Iterator[bytes]:
 async def restore(context: Context, upload: AsyncIterable[bytes]) -> Archived:
     context.principal.require_human("restore a home")
     rooms = context.rooms
+
+    def rehearse(journal: Reader) -> None:
+        live_by_hash(journal)
+        rooms.index.rehearse(journal)
+
     with _scratch_file(context) as file:
         async for chunk in upload:
             await anyio.to_thread.run_sync(file.write, chunk)
@@ -54,7 +61,7 @@ async def restore(context: Context, upload: AsyncIterable[bytes]) -> Archived:
         file.seek(0)
         lines = io.TextIOWrapper(file, encoding=encoding)
         try:
-            counts = await rooms.journal.rewrite(lambda db: archive.restore(db, lines, rooms.index.rehearse))
+            counts = await rooms.journal.rewrite(lambda db: archive.restore(db, lines, rehearse))
         except UnicodeError:
             raise InvalidInput("This is not a roundtable export: it is not text.") from None
     await rooms.registry.load()

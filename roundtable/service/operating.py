@@ -18,14 +18,18 @@ _NOWHERE = Place(None, None, None)
 
 
 async def status(context: Context, where: Where) -> StatusReply:
-    """It answers however broken the checkout or the index is; `doctor` names those faults."""
+    """It answers however broken the checkout, the index or the stored model is; `doctor` names those faults."""
     rooms, place, open_gates = context.rooms, _NOWHERE, {}
     with suppress(InvalidInput):
         place = await locate(context, where)
     with suppress(Unavailable):
         open_gates = await rooms.index.read(view.counts)
+    try:
+        models = await _models(context, place)
+    except InvalidInput as error:
+        models = ModelReply(models={}, chosen_by="nothing", autonomy="advisory", preparing=None, notices=[str(error)])
     return StatusReply(
-        **dict(await _models(context, place)),
+        **dict(models),
         url=rooms.url,
         pid=os.getpid(),
         version=__version__,

@@ -1,16 +1,17 @@
 """The journal and its blobs as JSON Lines: a header, events, blobs, and a footer that counts them."""
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TextIO
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from sqlite_utils import Database
 
 from roundtable.base.errors import Conflict, InvalidInput
-from roundtable.store.events import FORMAT
+from roundtable.store.events import FORMAT, name_blob
 from roundtable.store.journal import INSERT_BLOB, INSERT_EVENT
 from roundtable.store.reader import COLUMNS, Reader
 from roundtable.store.threads import connect
@@ -22,12 +23,17 @@ class _ExportedEvent(BaseModel):
     stream: str
     version: int
     type: str
-    format: int
+    format: int = Field(ge=1, le=FORMAT)
     at: AwareDatetime
     project: str | None
     actor: str
     visibility: str
     body: dict[str, Any]
+
+
+class _ExportedBlob(BaseModel):
+    id: str
+    text: str
 
 
 def export(journal_path: Path, out: TextIO) -> dict[str, int]:
@@ -60,10 +66,12 @@ def restore(db: Database, lines: Iterable[str], check: Callable[[Reader], None])
                 _restore_event(db, journal, _ExportedEvent.model_validate(line["event"]))
                 counts["events"] += 1
             elif "blob" in line:
-                db.conn.execute(INSERT_BLOB, (str(line["blob"]["id"]), str(line["blob"]["text"])))
+                _restore_blob(db, _ExportedBlob.model_validate(line["blob"]))
                 counts["blobs"] += 1
-            else:
+            elif "end" in line:
                 footer = line["end"]
+            else:
+                raise ValueError("it is neither an event nor a blob")
         except ValidationError as error:
             first = error.errors()[0]
             raise InvalidInput(
@@ -75,8 +83,8 @@ def restore(db: Database, lines: Iterable[str], check: Callable[[Reader], None])
         raise InvalidInput("The export is cut short or has lines missing: its last line does not count what it holds.")
     try:
         check(journal)
-    except (Conflict, LookupError, TypeError, ValueError) as error:
-        raise InvalidInput(f"The export holds events that make no sense: {str(error)[:300]}") from None
+    except (Conflict, LookupError, TypeError, ValueError, sqlite3.IntegrityError) as error:
+        raise InvalidInput(f"The export holds events that make no sense: {repr(error)[:300]}") from None
     return counts
 
 
@@ -88,6 +96,13 @@ def _restore_event(db: Database, journal: Reader, event: _ExportedEvent) -> None
         raise ValueError(f"{event.stream} goes from version {version} to {event.version}")
     row = event.model_dump() | {"position": None, "at": event.at.isoformat(), "body": json.dumps(event.body)}
     db.conn.execute(INSERT_EVENT, [row[column] for column in COLUMNS])
+
+
+def _restore_blob(db: Database, blob: _ExportedBlob) -> None:
+    # A verdict must not come back attached to other words than were judged.
+    if blob.id != name_blob(blob.id.rpartition("/")[0], blob.text):
+        raise ValueError("its text was changed after the export")
+    db.conn.execute(INSERT_BLOB, (blob.id, blob.text))
 
 
 def _after_header(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:

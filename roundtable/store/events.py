@@ -65,14 +65,18 @@ class StaleStream(Exception):
         self.stream = stream
 
 
+def name_blob(owner: str, text: str) -> str:
+    """The owner leads the id, so that all of an entry's text, frozen copies too, is one range of keys."""
+    return f"{owner}/{hashlib.sha256(text.encode()).hexdigest()[:24]}"
+
+
 def _take_out(value: Any, owner: str, blobs: dict[str, str]) -> Any:
     if isinstance(value, list):
         return [_take_out(item, owner, blobs) for item in value]
     if not isinstance(value, dict):
         return value
     if TEXT_MARK in value:
-        # The owner leads the id, so that all of an entry's text, frozen copies too, is one range of keys.
-        blob_id = f"{owner}/{hashlib.sha256(value[TEXT_MARK].encode()).hexdigest()[:24]}"
+        blob_id = name_blob(owner, value[TEXT_MARK])
         blobs[blob_id] = value[TEXT_MARK]
         return {_BLOB_MARK: blob_id}
     return {key: _take_out(item, value.get(OWNER_KEY, owner), blobs) for key, item in value.items()}

@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from roundtable.base.errors import Unavailable
 from roundtable.store import schema
 from roundtable.store.events import FORMAT, StaleStream, Write
 from roundtable.store.reader import COLUMNS, Reader
-from roundtable.store.threads import Worker, connect, scrub
+from roundtable.store.threads import Worker, scrub
 
 T = TypeVar("T")
 
@@ -50,20 +50,14 @@ class Journal:
     @asynccontextmanager
     async def open(cls, path: Path) -> AsyncIterator["Journal"]:
         journal = cls(path)
-        try:
+        async with AsyncExitStack() as stack:
+            stack.callback(journal._writer.stop)
+            stack.callback(journal._reader.stop)
             with _as_unavailable(f"The journal {path} cannot be opened"):
-                journal._write_db = await journal._writer.run(lambda: connect(path))
+                journal._write_db = await stack.enter_async_context(journal._writer.connected(path))
                 await journal._writer.run(lambda: schema.prepare(journal._write_db))
-                journal._read_db = await journal._reader.run(lambda: connect(path))
-            try:
-                yield journal
-            finally:
-                with anyio.CancelScope(shield=True):
-                    await journal._reader.run(journal._read_db.close)
-                    await journal._writer.run(journal._write_db.close)
-        finally:
-            journal._reader.stop()
-            journal._writer.stop()
+                journal._read_db = await stack.enter_async_context(journal._reader.connected(path))
+            yield journal
 
     async def append(
         self, writes: Sequence[Write], *, project: str | None, actor: str, erase: Sequence[str] = ()
@@ -145,7 +139,7 @@ class Journal:
                     with self._write_db.atomic():
                         self._store(append)
                     errors.append(None)
-                except (StaleStream, ValueError) as error:
+                except (StaleStream, TypeError, ValueError) as error:
                     errors.append(error)
         return errors
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import anyio
 from sqlite_utils import Database
 
 T = TypeVar("T")
@@ -43,6 +45,15 @@ class Worker:
 
     async def run(self, work: Callable[[], T]) -> T:
         return await self.start(work)
+
+    @asynccontextmanager
+    async def connected(self, path: Path) -> AsyncIterator[Database]:
+        db = await self.run(lambda: connect(path))
+        try:
+            yield db
+        finally:
+            with anyio.CancelScope(shield=True):
+                await self.run(db.close)
 
     def stop(self) -> None:
         self._pool.shutdown()
