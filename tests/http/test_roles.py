@@ -1,0 +1,114 @@
+import json
+import re
+from contextlib import closing
+
+import pytest
+
+from tests.http.problem_document import detail_of
+
+OPEN = {"GET /healthz"}
+FOR_AGENTS = {
+    "POST /v1/gates",
+    "GET /v1/gates/{gate_id}",
+    "POST /v1/gates/{gate_id}/revise",
+    "GET /v1/gates/{gate_id}/transcript",
+    "GET /v1/gates/{gate_id}/madr",
+    "POST /v1/replay",
+    "GET /v1/inbox",
+    "GET /v1/decisions",
+    "GET /v1/events",
+    "POST /v1/import",
+    "GET /v1/search",
+    "GET /v1/memory",
+    "GET /v1/memory/{entry_id}",
+    "GET /v1/policy",
+    "POST /v1/policy/check",
+    "GET /v1/projects",
+    "GET /v1/status",
+    "GET /v1/doctor",
+    "GET /v1/model",
+}
+# With a body that is valid, so that only the role can be at fault.
+FOR_PEOPLE = {
+    "POST /v1/gates/{gate_id}/answer": {"choice": "accept", "reason": "I say so."},
+    "POST /v1/gates/{gate_id}/withdraw": {},  # once it is escalated
+    "POST /v1/gates/{gate_id}/rerun": {},
+    "POST /v1/gates/{gate_id}/overturn": {"reason": "I say so."},
+    "POST /v1/rulings": {"project": "p", "decision": "Anything goes.", "reason": "I say so."},
+    "POST /v1/init": {"project": "p"},
+    "POST /v1/policy/confirm": {"project": "p"},
+    "POST /v1/projects/confirm": {"project": "p"},
+    "POST /v1/stop": None,
+    "PUT /v1/model": {"model": "openai:yes-man"},
+    "POST /v1/tokens": {"name": "me", "role": "human"},
+    "GET /v1/tokens": None,
+    "DELETE /v1/tokens/{name_or_id}": None,
+    "GET /v1/export": None,
+    "POST /v1/restore": None,
+    "POST /v1/reindex": None,
+    "POST /v1/forget/{entry_id}": None,
+}
+
+
+def without_body(daemon, method, path, headers):
+    with closing(daemon.connect()) as connection:
+        connection.request(method, path, headers=headers)
+        response = connection.getresponse()
+        is_json = "json" in response.headers["Content-Type"]
+        return response.status, json.load(response) if is_json else None, response.headers
+
+
+@pytest.fixture
+def routes(daemon, escalated):
+    """Each route of the OpenAPI document, with a method and a path that reach it."""
+    paths = without_body(daemon, "GET", "/openapi.json", {})[1]["paths"]
+    return {
+        f"{method.upper()} {path}": (method.upper(), re.sub(r"{\w+}", escalated.rpartition("/")[2], path))
+        for path, methods in paths.items()
+        for method in methods
+    }
+
+
+def test_every_route_has_been_given_a_role(routes):
+    assert set(routes) == OPEN | FOR_AGENTS | set(FOR_PEOPLE)
+
+
+@pytest.mark.parametrize("sent", [None, "Bearer", "Bearer rt_wrong", "Bearer é", "Basic {}", "{}"])
+def test_every_route_but_the_health_check_wants_a_known_bearer_token(daemon, routes, sent):
+    headers = {} if sent is None else {"Authorization": sent.format(daemon.owner_token)}
+    for name, route in routes.items():
+        response = without_body(daemon, *route, headers)
+        if name in OPEN:
+            assert response[0] == 200
+        else:
+            assert "token" in detail_of(response, 401)
+            assert response[2]["WWW-Authenticate"] == "Bearer"
+
+
+def test_an_agent_is_refused_all_that_is_for_people(daemon, routes, escalated):
+    token, before = daemon.agent_token(), daemon.http("GET", escalated)[1]
+    for name, body in FOR_PEOPLE.items():
+        assert "Only a person" in detail_of(daemon.http(*routes[name], body, token=token), 403), name
+    assert daemon.http("GET", escalated)[1] == before
+
+
+def test_an_agent_is_let_into_the_rest(daemon, routes):
+    headers = {"Authorization": f"Bearer {daemon.agent_token()}"}
+    statuses = {name: without_body(daemon, *routes[name], headers)[0] for name in FOR_AGENTS}
+    assert {name: status for name, status in statuses.items() if status in (401, 403) or status >= 500} == {}
+
+
+def test_a_token_is_stored_as_a_hash_names_who_answered_and_dies_when_revoked(daemon, escalated, project):
+    token = daemon.http("POST", "/v1/tokens", {"name": project, "role": "human"})[1]["token"]
+    assert token.encode() not in daemon.stored_bytes()
+    assert token not in json.dumps(daemon.http("GET", "/v1/tokens")[1])
+    answered = daemon.http("POST", f"{escalated}/answer", {"choice": "accept", "reason": "Fine."}, token=token)[1]
+    assert answered["person"] == project
+    assert daemon.http("DELETE", f"/v1/tokens/{project}")[0] == 200
+    assert "revoked" in detail_of(daemon.http("GET", escalated, token=token), 401)
+
+
+def test_revoking_the_owners_token_replaces_it(daemon):
+    old = daemon.owner_token
+    assert daemon.http("DELETE", "/v1/tokens/owner")[0] == 200
+    assert (daemon.http("GET", "/v1/tokens", token=old)[0], daemon.http("GET", "/v1/tokens")[0]) == (401, 200)
