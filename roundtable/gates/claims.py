@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from roundtable.base.errors import Conflict
+from roundtable.protocol.gate import Gate
 from roundtable.protocol.values import digest
 from roundtable.store.events import Draft, Write
 from roundtable.store.journal import Journal
@@ -34,7 +35,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Asking:
-    """The latest gate that judged one motion under one policy."""
+    """The latest gate that judged one motion under one policy. It is claimed anew whenever it serves as precedent."""
 
     stream: str
     version: int
@@ -45,6 +46,12 @@ class Asking:
         stream = f"question/{digest(project, motion_digest, policy_hash)}"
         last = await journal.read(lambda reader: reader.last(stream))
         return cls(stream, last.version, last.body["gate"]) if last else cls(stream, 0, None)
+
+    @classmethod
+    async def unchanged(cls, journal: Journal, gate: Gate) -> Write:
+        """Fails an append if the gate's question is asked again from now on, which may have copied its ruling."""
+        asking = await cls.find(journal, gate.project, gate.opened.digest, gate.opened.policy)
+        return Write(asking.stream, asking.version)
 
     def claim(self, gate_id: str) -> Write:
         return Write(self.stream, self.version, (Draft("question_asked", {"gate": gate_id}),))

@@ -10,6 +10,9 @@ from roundtable.gates.record import cited, dissent
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.words import words
 
+# A code span, or a character that Markdown would take for markup.
+_MARKUP = re.compile(r"(`[^`]+`)|[*\[]|\\(?=[^\w\s])|(?<![^\W_])_|&(?=[#\w])|(?<= )#(?=#*$)")
+
 
 def file_name(gate: Gate) -> str:
     slug = "-".join(list(words(gate.asked.question))[:8]).encode()[:80].decode(errors="ignore")
@@ -50,7 +53,7 @@ def render(gate: Gate) -> str:
     }
     # A JSON string is a YAML string, whatever it holds.
     header = "\n".join(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in front_matter.items())
-    parts = [f"---\n{header}\n---\n# {_inline(one_line(motion.question, 200))}"]
+    parts = [f"---\n{header}\n---\n# {_title(motion.question)}"]
     for heading, paragraphs in sections.items():
         parts += [f"## {heading}", *filter(None, paragraphs)] if any(paragraphs) else []
     return "\n\n".join(parts) + "\n"
@@ -60,6 +63,11 @@ def gate_named_in(text: str) -> str | None:
     """The gate that a file was written from."""
     found = re.search(r'^roundtable-gate: "?(g-\w+)', text[:1000], re.MULTILINE)
     return found[1] if found and text.startswith("---") else None
+
+
+def _title(question: str) -> str:
+    """Reads back as it was asked."""
+    return _inert(_MARKUP.sub(lambda found: found[1] or f"&#{ord(found[0])};", one_line(question, 200)))
 
 
 def _inert(text: str) -> str:

@@ -14,7 +14,7 @@ _WHY = {
     "split": "The panel could not agree, even after a revision.",
     "referred": "Two seats say that the project's records cannot settle this.",
     "advisory": "This panel only advises on this kind of gate.",
-    "repeat": "The panel would approve, but this nearly repeats what a person refused or what has been tried twice:",
+    "repeat": "The panel would approve, but this nearly repeats what was refused or disputed before:",
     "late_ruling": "The panel would approve, but a person ruled on the subject while it sat:",
     "revision_lapsed": "The caller sent no revision in time.",
     "too_large": "The gate is too large for the model, so the panel could not judge it.",

@@ -21,7 +21,7 @@ from roundtable.protocol.ballot import Task
 from roundtable.protocol.events import Decided, Escalated
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.outcomes import Escalation
-from roundtable.protocol.sitting import Conclude, Convene, Hear, Rest, next_step, overtaken
+from roundtable.protocol.sitting import Conclude, Convene, Hear, Rest, next_step, overtaken, repeated
 from roundtable.store.events import StaleStream
 from roundtable.store.index import Index
 from roundtable.store.journal import Journal
@@ -145,12 +145,18 @@ class Chair:
             if unheard:
                 await minutes.save()
 
-        async with anyio.create_task_group() as seats:
-            for task in tasks:
-                seats.start_soon(hear, task)
+        try:
+            async with anyio.create_task_group() as seats:
+                for task in tasks:
+                    seats.start_soon(hear, task)
+        except* Unavailable as errors:
+            # The index, which holds the spend. If it was the journal, this cannot be saved, and all is tried again.
+            minutes.note(_without_memory(errors.exceptions[0]))
 
     async def _approve(self, minutes: Minutes, decided: Decided, rulings: Rulings) -> None:
         """An approval stands only if no person has ruled on the subject since the dossier was frozen."""
+        if held_back := await self._check_revision(minutes, decided):
+            return minutes.note(held_back)
         convened = minutes.gate.sitting.convened
         seen = convened.rulings_seen
         while True:
@@ -165,14 +171,31 @@ class Chair:
             try:
                 bearing = await self._bearing_on(minutes.gate, ruled)
             except Unavailable as error:
-                return minutes.note(Escalated(escalation=Escalation(reason="memory", detail=str(error))))
+                return minutes.note(_without_memory(error))
             if bearing:
                 return minutes.note(overtaken(decided.ruling, bearing))
+
+    async def _check_revision(self, minutes: Minutes, decided: Decided) -> Escalated | None:
+        """The terms were set for the text before the caller's revision, which must not bring a refused plan back."""
+        gate = minutes.gate
+        if gate.version == gate.sitting.rounds[0].version or gate.versions[-1].by != "caller":
+            return None
+        await minutes.save()
+        try:
+            tries = await self._index.read(lambda db: view.earlier_tries(db, gate))
+        except Unavailable as error:
+            return _without_memory(error)
+        unseen = [gate_id for gate_id in tries if gate_id not in gate.sitting.convened.terms.repeats]
+        return repeated(decided.ruling, unseen) if unseen else None
 
     async def _bearing_on(self, gate: Gate, entry_ids: list[str]) -> list[str]:
         found = await self._index.read(lambda db: recall.bearing_on(db, recall.Query.of_motion(gate.motion), entry_ids))
         in_dossier = [passage.entry for passage in gate.sitting.convened.dossier if passage.entry in entry_ids]
         return list(dict.fromkeys([*found, *in_dossier]))
+
+
+def _without_memory(error: Exception) -> Escalated:
+    return Escalated(escalation=Escalation(reason="memory", detail=str(error)))
 
 
 def _log_outcome(gate: Gate) -> None:

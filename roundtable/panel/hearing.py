@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import anyio
 import structlog
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential, wait_random
 
 from roundtable.api.text import clean
 from roundtable.gates.repository import now
@@ -25,7 +25,7 @@ from roundtable.protocol.sitting import reason_to_give_up
 log = structlog.get_logger()
 
 _LONGEST_PAUSE = timedelta(days=8)  # a weekly limit, with a day to spare
-_backoff = wait_exponential_jitter(0.5, max=8, jitter=0.25)
+_backoff = wait_exponential(0.5, max=8) + wait_random(0, 0.25)
 
 
 class Hearings:

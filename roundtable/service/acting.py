@@ -9,7 +9,7 @@ from roundtable.api.requests import Answer, Keyed, Overturn, Revise, Withdraw
 from roundtable.api.text import require_size
 from roundtable.base.errors import Conflict
 from roundtable.gates import view
-from roundtable.gates.claims import Key, Rulings
+from roundtable.gates.claims import Asking, Key, Rulings
 from roundtable.gates.repository import Change, now
 from roundtable.protocol import rulings
 from roundtable.protocol.events import Overturned, Reopened, Withdrawn
@@ -107,10 +107,11 @@ async def _act(
         gate = await rooms.gates.load(gate_id)
         if await key.used_for(rooms.journal):
             return present(context, await rooms.gates.load(gate_id))
+        no_new_copy = [await Asking.unchanged(rooms.journal, gate)] if gate.ruling else []
         changes = await plan(gate)
         first = changes[0].gate
         ruled = [Rulings(first.project).add(first.id)] if first.ruling else []
         with suppress(StaleStream):
-            await rooms.gates.save(*changes, actor=context.actor, also=[*ruled, *key.claim(gate_id)])
+            await rooms.gates.save(*changes, actor=context.actor, also=[*ruled, *no_new_copy, *key.claim(gate_id)])
             rooms.chair.take_up(first)
             return present(context, next(change.gate for change in changes if change.gate.id == gate_id))

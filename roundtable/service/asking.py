@@ -84,7 +84,7 @@ async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate
         checkout_state=question.checkout_state,
     )
     change = Change.opening(place.project_id, opened)
-    claim = asking.claim(change.gate.id)
+    claims = [asking.claim(change.gate.id)]
     if place.dispute:
         change.add(Escalated(escalation=Escalation(reason="project_changed", detail=place.dispute)))
     elif route == "human":
@@ -96,8 +96,8 @@ async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate
         assert before.gate.ruling is not None
         change.add(Decided(ruling=routing.as_precedent(before.gate.id, before.gate.ruling)))
         # The original stays the one that is asked for, and must not be overturned in between.
-        claim = Change(before.gate).write()
-    await rooms.gates.save(change, actor=context.actor, also=[claim, *key.claim(change.gate.id)])
+        claims = [asking.claim(before.gate.id), Change(before.gate).write()]
+    await rooms.gates.save(change, actor=context.actor, also=[*claims, *key.claim(change.gate.id)])
     rooms.chair.take_up(change.gate)
     return change.gate
 
