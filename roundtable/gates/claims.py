@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from roundtable.base.errors import Conflict
-from roundtable.protocol.gate import Gate
 from roundtable.protocol.values import digest
 from roundtable.store.events import Draft, Write
 from roundtable.store.journal import Journal
@@ -35,7 +34,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Asking:
-    """The latest gate that judged one motion under one policy. It is claimed anew whenever it serves as precedent."""
+    """The latest gate that judged one motion under one policy."""
 
     stream: str
     version: int
@@ -47,14 +46,28 @@ class Asking:
         last = await journal.read(lambda reader: reader.last(stream))
         return cls(stream, last.version, last.body["gate"]) if last else cls(stream, 0, None)
 
-    @classmethod
-    async def unchanged(cls, journal: Journal, gate: Gate) -> Write:
-        """Fails an append if the gate's question is asked again from now on, which may have copied its ruling."""
-        asking = await cls.find(journal, gate.project, gate.opened.digest, gate.opened.policy)
-        return Write(asking.stream, asking.version)
-
     def claim(self, gate_id: str) -> Write:
         return Write(self.stream, self.version, (Draft("question_asked", {"gate": gate_id}),))
+
+
+@dataclass(frozen=True)
+class Copies:
+    """The gates that were given one gate's ruling as precedent. What befalls the ruling must reach them all."""
+
+    original: str
+
+    @property
+    def _stream(self) -> str:
+        return f"copies/{self.original}"
+
+    def add(self, gate_id: str) -> Write:
+        return Write(self._stream, None, (Draft("ruling_copied", {"gate": gate_id}),))
+
+    def still_at(self, count: int) -> Write:
+        return Write(self._stream, count)
+
+    async def ids(self, journal: Journal) -> list[str]:
+        return [event.body["gate"] for event in await journal.read(lambda reader: reader.stream(self._stream))]
 
 
 @dataclass(frozen=True)

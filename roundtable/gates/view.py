@@ -26,10 +26,9 @@ class GateView:
     schema = """
         CREATE TABLE gates (
             number INTEGER PRIMARY KEY, id TEXT UNIQUE, project TEXT, kind TEXT, run TEXT, state TEXT, verdict TEXT,
-            decided_by TEXT, precedent TEXT, contest TEXT, forgotten INTEGER, opened_at TEXT, decided_at TEXT
+            decided_by TEXT, contest TEXT, forgotten INTEGER, opened_at TEXT, decided_at TEXT
         );
         CREATE INDEX gates_by_state ON gates (state, project, decided_at);
-        CREATE INDEX gates_by_precedent ON gates (precedent) WHERE precedent IS NOT NULL;
         CREATE VIRTUAL TABLE contested USING fts5(project, question, plans, tokenize = "ascii tokenchars '-'");
     """
 
@@ -43,13 +42,12 @@ class GateView:
 
 def _put(db: Database, gate: Gate) -> None:
     contested, ruling = contest(gate), gate.ruling
-    first_ruling = gate.overturned[0] if gate.overturned else ruling
     known = db.execute("SELECT number FROM gates WHERE id = ?", [gate.id]).fetchone()
     row = (
         *(known or [None]),
         *(gate.id, gate.project, gate.asked.kind, gate.asked.run, gate.state),
         *((ruling.choice, ruling.by) if ruling else (None, None)),
-        *(first_ruling and first_ruling.precedent, contested, gate.forgotten),
+        *(contested, gate.forgotten),
         *(gate.opened_at.isoformat(), gate.decided_at and gate.decided_at.isoformat()),
     )
     number = db.execute(f"REPLACE INTO gates VALUES ({', '.join('?' * len(row))})", row).lastrowid
@@ -74,11 +72,6 @@ def counts(db: Database) -> dict[str, int]:
         "SELECT state, count(*) FROM gates WHERE state IN ('deliberating', 'needs_revision', 'escalated') GROUP BY 1"
     )
     return dict(db.execute(query).fetchall())
-
-
-def repeats_of(db: Database, gate_id: str) -> list[str]:
-    """The gates that were answered with this one's ruling."""
-    return [each for (each,) in db.execute("SELECT id FROM gates WHERE precedent = ? AND NOT forgotten", [gate_id])]
 
 
 def earlier_tries(db: Database, gate: Gate) -> dict[str, Contest]:

@@ -8,8 +8,7 @@ from roundtable.api.replies import GateReply
 from roundtable.api.requests import Answer, Keyed, Overturn, Revise, Withdraw
 from roundtable.api.text import require_size
 from roundtable.base.errors import Conflict
-from roundtable.gates import view
-from roundtable.gates.claims import Asking, Key, Rulings
+from roundtable.gates.claims import Copies, Key, Rulings
 from roundtable.gates.repository import Change, now
 from roundtable.protocol import rulings
 from roundtable.protocol.events import Overturned, Reopened, Withdrawn
@@ -94,7 +93,7 @@ async def with_repeats(context: Context, gate: Gate) -> tuple[Gate, list[Gate]]:
     """The gate that was really judged, and those that had its ruling as precedent."""
     gates = context.rooms.gates
     original = await gates.load(gate.ruling.precedent) if gate.ruling and gate.ruling.precedent else gate
-    return original, await gates.load_all(await context.rooms.index.read(lambda db: view.repeats_of(db, original.id)))
+    return original, await gates.load_all(await Copies(original.id).ids(context.rooms.journal))
 
 
 async def _act(
@@ -107,11 +106,10 @@ async def _act(
         gate = await rooms.gates.load(gate_id)
         if await key.used_for(rooms.journal):
             return present(context, await rooms.gates.load(gate_id))
-        no_new_copy = [await Asking.unchanged(rooms.journal, gate)] if gate.ruling else []
         changes = await plan(gate)
-        first = changes[0].gate
-        ruled = [Rulings(first.project).add(first.id)] if first.ruling else []
+        first, *copies = (change.gate for change in changes)
+        ruled = [Rulings(first.project).add(first.id), Copies(first.id).still_at(len(copies))] if first.ruling else []
         with suppress(StaleStream):
-            await rooms.gates.save(*changes, actor=context.actor, also=[*ruled, *no_new_copy, *key.claim(gate_id)])
+            await rooms.gates.save(*changes, actor=context.actor, also=[*ruled, *key.claim(gate_id)])
             rooms.chair.take_up(first)
             return present(context, next(change.gate for change in changes if change.gate.id == gate_id))

@@ -9,7 +9,7 @@ import anyio.to_thread
 from roundtable.api.replies import GateReply
 from roundtable.api.requests import Ask, Rule
 from roundtable.base.errors import InvalidInput, Unavailable
-from roundtable.gates.claims import Asking, Key, Rulings
+from roundtable.gates.claims import Asking, Copies, Key, Rulings
 from roundtable.gates.repository import Change
 from roundtable.memory import entries, recall
 from roundtable.memory.reading import source_of
@@ -96,7 +96,7 @@ async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate
         assert before.gate.ruling is not None
         change.add(Decided(ruling=routing.as_precedent(before.gate.id, before.gate.ruling)))
         # The original stays the one that is asked for, and must not be overturned in between.
-        claims = [asking.claim(before.gate.id), Change(before.gate).write()]
+        claims = [Change(before.gate).write(), Copies(before.gate.id).add(change.gate.id)]
     await rooms.gates.save(change, actor=context.actor, also=[*claims, *key.claim(change.gate.id)])
     rooms.chair.take_up(change.gate)
     return change.gate
