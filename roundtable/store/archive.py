@@ -10,6 +10,7 @@ from typing import Any, TextIO
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from sqlite_utils import Database
 
+from roundtable.base.clipping import one_line
 from roundtable.base.errors import Conflict, InvalidInput
 from roundtable.store.events import FORMAT, name_blob
 from roundtable.store.journal import INSERT_BLOB, INSERT_EVENT
@@ -84,7 +85,7 @@ def restore(db: Database, lines: Iterable[str], check: Callable[[Reader], None])
     try:
         check(journal)
     except (Conflict, LookupError, TypeError, ValueError, sqlite3.IntegrityError) as error:
-        raise InvalidInput(f"The export holds events that make no sense: {repr(error)[:300]}") from None
+        raise InvalidInput(f"The export holds events that make no sense: {one_line(repr(error), 300)}") from None
     return counts
 
 
