@@ -85,7 +85,9 @@ def _as_toml(table: Json, name: str = "", *, full: bool) -> Iterator[str]:
         yield f"\n[{name}]"
     for key, value in plain.items():
         whole = int(value) if isinstance(value, float) and value.is_integer() else value
-        yield f"{key} = {'inf' if value is None else json.dumps(whole, ensure_ascii=False)}"
+        # TOML's strings are JSON's, but for the delete character.
+        written = "inf" if value is None else json.dumps(whole, ensure_ascii=False).replace("\x7f", "\\u007f")
+        yield f"{key} = {written}"
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _as_toml(value, f"{name}.{key}".lstrip("."), full=full)

@@ -59,12 +59,6 @@ def render(gate: Gate) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def gate_named_in(text: str) -> str | None:
-    """The gate that a file was written from."""
-    found = re.search(r'^roundtable-gate: "?(g-\w+)', text[:1000], re.MULTILINE)
-    return found[1] if found and text.startswith("---") else None
-
-
 def _title(question: str) -> str:
     """Reads back as it was asked."""
     return _inert(_MARKUP.sub(lambda found: found[1] or f"&#{ord(found[0])};", one_line(question, 200)))

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from roundtable.base.errors import InvalidInput
 from roundtable.base.redaction import redact
@@ -101,8 +102,8 @@ def _excerpt(entry: Entry, query: Query, tokens: int) -> str:
     wanted = set(query.terms)
 
     def nearness(paragraph: _Paragraph) -> float:
-        own = terms(paragraph.text or paragraph.heading)
-        return len(wanted.intersection(own)) / math.log(len(own) + 10)
+        own = _terms_of(paragraph.text or paragraph.heading)
+        return len(wanted & own) / math.log(len(own) + 10)
 
     verdict = [each for each in paragraphs if _VERDICT_HEADING.search(each.heading)]
     chosen: dict[int, _Paragraph] = {}
@@ -114,6 +115,11 @@ def _excerpt(entry: Entry, query: Query, tokens: int) -> str:
                 chosen[paragraph.number] = paragraph
                 spent += cost
     return _join([chosen[number] for number in sorted(chosen)], len(paragraphs))
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(paragraph: str) -> frozenset[str]:
+    return frozenset(terms(paragraph))
 
 
 def _pieces(text: str, tokens: int) -> Iterator[str]:

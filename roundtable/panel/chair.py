@@ -21,7 +21,7 @@ from roundtable.protocol.ballot import Task
 from roundtable.protocol.events import Decided, Escalated
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.outcomes import Escalation
-from roundtable.protocol.sitting import Conclude, Convene, Hear, Rest, next_step, overtaken, repeated
+from roundtable.protocol.sitting import Conclude, Convene, Hear, Rest, next_step, overtaken
 from roundtable.store.events import StaleStream
 from roundtable.store.index import Index
 from roundtable.store.journal import Journal
@@ -155,8 +155,6 @@ class Chair:
 
     async def _approve(self, minutes: Minutes, decided: Decided, rulings: Rulings) -> None:
         """An approval stands only if no person has ruled on the subject since the dossier was frozen."""
-        if held_back := await self._check_revision(minutes, decided):
-            return minutes.note(held_back)
         convened = minutes.gate.sitting.convened
         seen = convened.rulings_seen
         while True:
@@ -174,19 +172,6 @@ class Chair:
                 return minutes.note(_without_memory(error))
             if bearing:
                 return minutes.note(overtaken(decided.ruling, bearing))
-
-    async def _check_revision(self, minutes: Minutes, decided: Decided) -> Escalated | None:
-        """The terms were set for the text before the caller's revision, which must not bring a refused plan back."""
-        gate = minutes.gate
-        if gate.version == gate.sitting.rounds[0].version or gate.versions[-1].by != "caller":
-            return None
-        await minutes.save()
-        try:
-            tries = await self._index.read(lambda db: view.earlier_tries(db, gate))
-        except Unavailable as error:
-            return _without_memory(error)
-        unseen = [gate_id for gate_id in tries if gate_id not in gate.sitting.convened.terms.repeats]
-        return repeated(decided.ruling, unseen) if unseen else None
 
     async def _bearing_on(self, gate: Gate, entry_ids: list[str]) -> list[str]:
         found = await self._index.read(lambda db: recall.bearing_on(db, recall.Query.of_motion(gate.motion), entry_ids))

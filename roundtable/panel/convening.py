@@ -1,7 +1,7 @@
 """Beginning a sitting: ready the models, gather the dossier, freeze the terms."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio.to_thread
@@ -25,6 +25,7 @@ from roundtable.protocol.outcomes import Breakdown, Escalation
 from roundtable.protocol.passage import Passage
 from roundtable.protocol.policy import KindRules, Policy
 from roundtable.protocol.routing import Contest, accept_is_advice
+from roundtable.protocol.sitting import widened
 from roundtable.protocol.terms import Briefs, Terms
 from roundtable.store.index import Index
 from roundtable.workspace.checkout import Checkout
@@ -43,12 +44,15 @@ class Convener:
     policies: Policies
     seating: Seating
     catalog: Catalog
+    # It is all CPU, so more at once would only hold more records in memory.
+    _gathering: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(4))
 
     async def convene(self, gate: Gate, rulings_seen: int) -> Convened | Escalated:
         try:
-            return await self._convene(gate, rulings_seen)
+            fresh = await self._convene(gate, rulings_seen)
         except _CannotSit as obstacle:
             return Escalated(escalation=obstacle.escalation)
+        return widened(gate.sitting.convened, fresh) if gate.in_sitting else fresh
 
     async def _convene(self, gate: Gate, rulings_seen: int) -> Convened:
         try:
@@ -61,7 +65,8 @@ class Convener:
         briefs = _briefs(policy, rules)
         room = _room_for_dossier(gate, briefs, capacities, policy.panel.dossier_tokens)
         try:
-            passages, tries = await self._gather(gate, room)
+            async with self._gathering:
+                passages, tries = await self._gather(gate, room)
         except Unavailable as error:
             raise _CannotSit("memory", str(error)) from None
 

@@ -1,6 +1,7 @@
 """Choosing the evidence for a gate. The daemon does this, never the caller."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from sqlite_utils import Database
 
@@ -15,6 +16,7 @@ from roundtable.workspace.checkout import Checkout
 MOST_PINNED = 3
 _LABEL_TOKENS = 60  # what the prompt adds around a passage
 _SMALLEST_EXCERPT = 120
+_LONGEST_CHAIN = 3  # of a longer one, only the record that was found and the one in force
 
 
 def recalled(db: Database, gate: Gate, query: recall.Query) -> list[list[Entry]]:
@@ -40,7 +42,8 @@ def compile_dossier(
     """Numbered passages within the budget. A chain goes in whole or not at all. Reads files, so it blocks."""
     share = max(_SMALLEST_EXCERPT, tokens // 8)
     chosen = [_pin(gate, 2 * share) for gate in pinned]
-    for chain in chains:
+    for whole_chain in chains:
+        chain = [whole_chain[0], whole_chain[-1]] if len(whole_chain) > _LONGEST_CHAIN else whole_chain
         known = {passage.entry for passage in chosen}
         passages = [
             passage
@@ -52,7 +55,9 @@ def compile_dossier(
         ]
         if sum(map(_cost, [*chosen, *passages])) <= tokens:
             chosen += passages
-    successors = {entry.id: entry.successor for chain in chains for entry in chain}
+    known = {passage.entry for passage in chosen}
+    kept = ([entry.id for entry in chain if entry.id in known] for chain in chains)
+    successors = {older: newer for ids in kept for older, newer in pairwise(ids)}
     numbers = {passage.entry: f"P{number}" for number, passage in reversed(list(enumerate(chosen, start=1)))}
     return tuple(
         _numbered(passage, f"P{number}", numbers.get(successors.get(passage.entry) or ""))

@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import anyio
 
 from roundtable.base.errors import RoundtableError
-from roundtable.store.events import Draft, Write
+from roundtable.store.events import Draft, Event, Write
 from roundtable.store.journal import Journal
 from roundtable.workspace.checkout import FOLDER_IDENTITY, Checkout
 
@@ -48,7 +49,9 @@ class Registry:
         self._by_root_commit: dict[str, list[Project]] = {}
 
     async def load(self) -> None:
-        events = await self._journal.read(lambda journal: journal.family("project"))
+        self.take_in_all(await self._journal.read(lambda journal: journal.family("project")))
+
+    def take_in_all(self, events: Sequence[Event]) -> None:
         self._reset()
         for event in events:
             self._take_in(event.stream.split("/")[1], Draft(event.type, event.body))

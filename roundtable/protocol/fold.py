@@ -71,7 +71,11 @@ def apply(gate: Gate, event: events.GateEvent, at: datetime) -> Gate:
 def _changes(gate: Gate, event: events.GateEvent, at: datetime) -> dict[str, Any]:
     match event:
         case events.Convened():
-            return {"sittings": (*gate.sittings, Sitting(event, (Round(gate.version),))), "in_sitting": True}
+            if gate.in_sitting:
+                sittings = (*gate.sittings[:-1], replace(gate.sitting, convened=event))
+            else:
+                sittings = (*gate.sittings, Sitting(event, (Round(gate.version),)))
+            return {"sittings": sittings, "in_sitting": True, "evidence_version": gate.version}
         case events.Called(task=task, reserved=reserved):
             attempts = (*gate.round.attempts, Attempt(task, at, reserved))
             return {"sittings": _with_round(gate, replace(gate.round, attempts=attempts)), "paused_until": None}

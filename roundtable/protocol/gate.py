@@ -69,6 +69,7 @@ class Gate:
     seconds_deliberating: float = 0
     sittings: tuple[Sitting, ...] = ()
     in_sitting: bool = False
+    evidence_version: int = 0  # the caller's version that the dossier was gathered for
     paused_until: datetime | None = None
     revision: RevisionWanted | None = None
     instructions: tuple[str, ...] = ()
@@ -103,6 +104,11 @@ class Gate:
         return tuple(
             change for version in self.versions[1:] for change in version.changes or (f"Revised by the {version.by}.",)
         )
+
+    @property
+    def has_evidence(self) -> bool:
+        """A caller's revision can change the subject, so the dossier must be widened for it."""
+        return self.in_sitting and (self.versions[-1].by == "advocate" or self.evidence_version == self.version)
 
     @property
     def is_open(self) -> bool:

@@ -36,7 +36,8 @@ class KindRules(Value, frozen=True):
             and self.autonomy in (old.autonomy, "advisory")
             and self.irreversible >= old.irreversible
             and self.bypass_characters <= old.bypass_characters
-            and (self.revise, self.rubric) == (old.revise, old.rubric)
+            and self.revise in (old.revise, "caller")
+            and self.rubric == old.rubric
         )
 
 

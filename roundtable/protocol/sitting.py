@@ -1,12 +1,12 @@
 """The state machine of a sitting: given a gate, what happens next."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from roundtable.protocol.ballot import Task, seat_of
 from roundtable.protocol.calls import Fault
-from roundtable.protocol.events import Decided, Escalated, RevisionWanted
+from roundtable.protocol.events import Convened, Decided, Escalated, RevisionWanted
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.motion import REJECT
 from roundtable.protocol.outcomes import Escalation, Ruling
@@ -20,7 +20,7 @@ Conclusion = Decided | Escalated | RevisionWanted
 
 @dataclass(frozen=True)
 class Convene:
-    """Gather the dossier and freeze the terms."""
+    """Gather the dossier and freeze the terms; after a caller's revision, widen them for the new text."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def next_step(gate: Gate, now: datetime) -> Convene | Hear | Conclude | Rest:
         return Rest()
     if gate.opened.route != "panel":
         return _escalate(Escalation(reason="reserved"))
-    if not gate.in_sitting:
+    if not gate.has_evidence:
         return Convene()
     return _next_in_round(gate, now)
 
@@ -107,7 +107,7 @@ def _verdict(gate: Gate, settled: Settled) -> Conclude:
         margin=f"{votes}-{len(gate.round.ballots) - votes}",
     )
     if ruling.approves and terms.accept_is_advice:
-        return Conclude(repeated(ruling, terms.repeats))
+        return _escalate(Escalation(reason="repeat", detail=", ".join(terms.repeats), advice=ruling))
     if terms.autonomy != "full":
         return _escalate(Escalation(reason="advisory", advice=ruling))
     return Conclude(Decided(ruling=ruling))
@@ -118,9 +118,24 @@ def overtaken(ruling: Ruling, by_rulings: list[str]) -> Escalated:
     return Escalated(escalation=Escalation(reason="late_ruling", detail=", ".join(by_rulings), advice=ruling))
 
 
-def repeated(ruling: Ruling, earlier_gates: Sequence[str]) -> Escalated:
-    """An approval of what nearly repeats other gates, which the panel may only advise."""
-    return Escalated(escalation=Escalation(reason="repeat", detail=", ".join(earlier_gates), advice=ruling))
+def widened(before: Convened, fresh: Convened) -> Convened:
+    """The sitting keeps its terms and its passages' ids, and gains what the revised text brings with it."""
+    ids = {(passage.entry, passage.authority): passage.id for passage in before.dossier}
+    added = [passage for passage in fresh.dossier if (passage.entry, passage.authority) not in ids]
+    ids |= {(each.entry, each.authority): f"P{number}" for number, each in enumerate(added, len(before.dossier) + 1)}
+    new_ids = {passage.id: ids[passage.entry, passage.authority] for passage in fresh.dossier}
+
+    def renumber(text: str) -> str:
+        return re.sub(r"\bP\d+\b", lambda old: new_ids.get(old[0], old[0]), text)
+
+    renumbered = (each.model_copy(update={"id": renumber(each.id), "remark": renumber(each.remark)}) for each in added)
+    stricter = {
+        "quorum": max(before.terms.quorum, fresh.terms.quorum),
+        "repeats": tuple(dict.fromkeys((*before.terms.repeats, *fresh.terms.repeats))),
+        "accept_is_advice": before.terms.accept_is_advice or fresh.terms.accept_is_advice,
+    }
+    dossier, terms = (*before.dossier, *renumbered), before.terms.model_copy(update=stricter)
+    return before.model_copy(update={"dossier": dossier, "terms": terms})
 
 
 def reason_to_give_up(gate: Gate, task: Task) -> Fault | None:

@@ -57,7 +57,7 @@ def _difference(gate: Gate, event: events.GateEvent, at: datetime) -> str | None
         return None if event.ruling.by == gate.opened.route else f"the gate's route is {gate.opened.route}"
     # Anything may keep a panel from sitting. Once it sits, a seat's fault is in the events.
     fault = event.escalation.reason if isinstance(event, events.Escalated) and event.escalation.is_fault else None
-    if fault and (not gate.in_sitting or fault in ("memory", "internal")):
+    if fault and (not gate.has_evidence or fault in ("memory", "internal")):
         return None
     match step:
         case Convene():
@@ -80,10 +80,7 @@ def _same(expected: events.GateEvent, recorded: events.GateEvent) -> bool:
     match expected, recorded:
         case events.RevisionWanted(), events.RevisionWanted():
             return True
-        case events.Decided(), events.Escalated(escalation=escalation) if escalation.reason in (
-            "late_ruling",
-            "repeat",
-        ):
+        case events.Decided(), events.Escalated(escalation=escalation) if escalation.reason == "late_ruling":
             return escalation.advice == expected.ruling
         case _:
             return expected == recorded

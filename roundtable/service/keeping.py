@@ -12,8 +12,9 @@ import anyio.to_thread
 from roundtable.access.tokens import live_by_hash
 from roundtable.api.replies import Archived, Erased, Reindexed
 from roundtable.base.errors import InvalidInput, Unavailable
-from roundtable.gates.claims import Rulings
+from roundtable.gates.claims import Copies, Rulings
 from roundtable.gates.repository import Change
+from roundtable.projects.registry import Registry
 from roundtable.protocol.events import Forgotten, Withdrawn
 from roundtable.service.acting import with_repeats
 from roundtable.service.context import Context
@@ -51,6 +52,7 @@ async def restore(context: Context, upload: AsyncIterable[bytes]) -> Archived:
 
     def rehearse(journal: Reader) -> None:
         live_by_hash(journal)
+        Registry(rooms.journal).take_in_all(journal.family("project"))
         rooms.index.rehearse(journal)
 
     with _scratch_file(context) as file:
@@ -100,10 +102,9 @@ async def _forget_gate(context: Context, gate_id: str) -> list[str]:
         for change in changes:
             (change.add(Withdrawn()) if change.gate.is_open else change).add(Forgotten())
         erased = [change.gate.id for change in changes]
+        also = [Rulings(gate.project).add(original.id), Copies(original.id).still_at(len(repeats))]
         with suppress(StaleStream):
-            await rooms.gates.save(
-                *changes, actor=context.actor, also=[Rulings(gate.project).add(original.id)], erase=erased
-            )
+            await rooms.gates.save(*changes, actor=context.actor, also=also, erase=erased)
             rooms.chair.take_up(changes[0].gate)
             return erased
     return [gate_id]

@@ -60,3 +60,17 @@ def test_a_chain_goes_on_past_a_retracted_record(client, repo):
     write(repo, "Superseded by ADR 2", "Retracted", "Accepted. Supersedes ADR 2")
     client.import_records()
     assert numbers(dossier(client)) == [1, 3]
+
+
+def test_a_long_chain_still_brings_the_record_in_force(client, repo):
+    filler = "\n\n".join(f"Consideration {number} weighed on the choice." * 10 for number in range(20))
+    for number in range(1, 13):
+        status = f"Superseded by ADR {number + 1}" if number < 12 else "Accepted"
+        subject = "Zeppelin freight" if number == 1 else f"Step {number}"
+        repo.record(f"{number:04}-step.md", subject, filler, status)
+    client.import_records()
+    dossier = client.ask("Zeppelin freight?")["dossier"]
+    assert [(each["title"], each["remark"]) for each in dossier] == [
+        ("Zeppelin freight", "Superseded by P2."),
+        ("Step 12", ""),
+    ]

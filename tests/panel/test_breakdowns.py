@@ -3,15 +3,14 @@
 import sqlite3
 from contextlib import closing
 
-import anyio
 import pytest
 
 from roundtable.api.requests import Keyed, Overturn, Revise, Rule
 from roundtable.base.errors import Unavailable
 from roundtable.panel import hearing
-from roundtable.service import acting, asking, reading
+from roundtable.service import acting, asking, keeping, reading
 from tests.panel.helpers import OTHER_PLAN, outcome, serving
-from tests.support.panel import Held, votes
+from tests.support.panel import votes
 
 pytestmark = pytest.mark.anyio
 
@@ -59,14 +58,11 @@ async def test_a_gate_ends_when_what_was_spent_cannot_be_read(repo, model):
 
 
 async def test_a_revision_is_not_approved_if_it_cannot_be_checked_against_earlier_gates(repo, model):
-    held = Held("accept")
-    model.script = votes("revise", then=["accept", "accept", held])
+    model.script = votes("revise", then=["accept"])
     async with serving(repo, model) as service:
         gate = await service.ask(kind="code")
-        gate = await acting.revise(service.context, gate["id"], Revise(proposal=OTHER_PLAN))
-        await anyio.to_thread.run_sync(held.await_call)
         drop_from_index(service, "contested")
-        held.release()
+        gate = await acting.revise(service.context, gate["id"], Revise(proposal=OTHER_PLAN))
         assert outcome(await service.wait(gate)) == ("escalated", "memory")
 
 
@@ -123,3 +119,14 @@ async def test_a_yes_overturned_just_before_it_is_given_again_is_not_given(repo,
             monkeypatch, service, "opened", lambda: acting.overturn(service.context, original["id"], no)
         )
         assert outcome(await service.ask()) == ("reject", "precedent")
+
+
+async def test_a_precedent_given_just_before_forgetting_is_forgotten_too(repo, model, monkeypatch):
+    async with serving(repo, model) as service:
+        gate, copies = await service.ask(), []
+
+        async def ask_again():
+            copies.append(await service.ask())
+
+        once_before_storing(monkeypatch, service, "forgotten", ask_again)
+        assert (await keeping.forget(service.context, gate["id"])).forgotten == [gate["id"], copies[0]["id"]]

@@ -69,3 +69,16 @@ def test_a_revised_reserved_gate_returns_to_the_person_at_its_new_version(client
     with pytest.raises(Conflict, match="version 2"):
         client.answer(gate["id"], "accept", reason="Fine.", version=1)
     assert not model.calls
+
+
+def test_a_revision_that_changes_the_subject_is_judged_against_that_subjects_records(client, model):
+    sessions = client.rule("Sessions expire after one day.", reason="Shared computers.")
+    invoices = client.rule("Invoices are never deleted.", reason="The auditors need them.")
+    model.script = votes("revise", then=["reject"])
+    gate = ask(client, revise="caller")
+    assert [passage["entry"] for passage in gate["dossier"]] == [sessions["id"]]
+
+    gate = client.wait(client.revise(gate["id"], proposal="Make room by deleting old invoices."))
+    assert [(each["id"], each["entry"]) for each in gate["dossier"]] == [("P1", sessions["id"]), ("P2", invoices["id"])]
+    assert all("The auditors need them." in call.text for call in calls_to(model, "skeptic", 2))
+    assert [round_["number"] for round_ in gate["rounds"]] == [1, 2]

@@ -95,11 +95,12 @@ class Seen:
 
 def endings(table):
     """Each event that closed a round, with that round."""
-    seen = Seen(None, PROPOSAL)
+    seen, sitting = Seen(None, PROPOSAL), False
     for event in (line.event for line in table.lines):
         if event.type == "convened":
-            seen = Seen(event.terms, seen.text)
-        elif event.type == "voted":
+            seen = Seen(event.terms, seen.text, seen.number if sitting else 1)
+        sitting = event.type == "convened" or (sitting and event.type != "escalated")
+        if event.type == "voted":
             seen.ballots.append(event.ballot)
         elif event.type == "seat_failed":
             seen.failed.append(event.task)

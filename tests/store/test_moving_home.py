@@ -32,7 +32,7 @@ def test_a_restored_home_equals_the_old_one_and_its_open_gates_go_on(new_daemon,
     windows = file.read_text().replace("\n", "\r\n").encode("utf-16")
     for spoilt in (windows[: len(windows) // 2], bytes(range(128, 256))):
         assert new.http("POST", "/v1/restore", spoilt)[0] == 422
-    for key in ('"hash"', '"motion"'):
+    for key in ('"hash"', '"motion"', '"identity"'):
         assert new.http("POST", "/v1/restore", file.read_text().replace(key, '"spoilt"').encode())[0] == 422
     file.write_bytes(windows)
     assert new.run("restore", file).status == 0
