@@ -131,29 +131,17 @@ class EntryReply(BaseModel):
     source: str
     authority: Authority
     superseded_by: str | None
+    type: str | None
+    summary: str
+    always_on: bool
+    personal: bool
+    pending: str | None = Field(description="`edited` or `deleted`, if the checkout differs from the trusted text.")
+    topics: list[str]
+    paths: list[str]
 
 
 class WholeEntry(EntryReply):
     text: str
-
-
-class Skipped(BaseModel):
-    path: str
-    reason: str
-
-
-class ImportReply(BaseModel):
-    project: str
-    imported: int
-    unchanged: int
-    removed: int
-    skipped: list[Skipped]
-    roots: list[str]
-
-
-class InitReply(ImportReply):
-    written: list[str]
-    warnings: list[str]
 
 
 class PolicyReply(BaseModel):

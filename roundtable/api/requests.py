@@ -128,10 +128,6 @@ class Replay(Transcript, frozen=True):
         return value
 
 
-class Import(Where):
-    paths: list[FilePath] = Field(default_factory=list, description="Absolute. With none, the checkout is searched.")
-
-
 class Init(Where):
     policy: Literal["default", "strict", "thrifty"] = "default"
 

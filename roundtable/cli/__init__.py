@@ -8,24 +8,23 @@ import click
 
 from roundtable import __version__
 
-_MODULES = {
-    "asking": ("ask", "wait", "revise", "withdraw"),
-    "inbox": ("inbox", "answer", "rerun", "rule", "overturn"),
-    "records": ("show", "decisions", "replay"),
-    "memory": ("import", "search", "memory"),
-    "setup": ("init", "demo", "policy", "project", "model", "token"),
-    "daemon": ("serve", "stop", "status", "doctor"),
-    "storage": ("export", "restore", "reindex", "forget"),
+# By heading in the help, then by module.
+_COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Asking": {"asking": ("ask", "wait", "revise", "withdraw")},
+    "For people": {"inbox": ("inbox", "answer", "rerun", "rule", "overturn")},
+    "Decisions": {"records": ("show", "decisions", "replay"), "topics": ("why", "topics")},
+    "Memory": {
+        "importing": ("import",),
+        "memory": ("search", "memory"),
+        "worklog": ("log", "brief"),
+        "notes": ("note",),
+        "knowledge": ("knowledge", "lint", "overview"),
+    },
+    "Setting up": {"setup": ("init", "demo", "policy", "project", "model", "token")},
+    "The daemon": {"daemon": ("serve", "stop", "status", "doctor")},
+    "Stored data": {"storage": ("export", "restore", "reindex", "forget")},
 }
-_HEADINGS = {
-    "asking": "Asking",
-    "inbox": "For people",
-    "records": "Decisions",
-    "memory": "Memory",
-    "setup": "Setting up",
-    "daemon": "The daemon",
-    "storage": "Stored data",
-}
+_MODULES = {module: names for modules in _COMMANDS.values() for module, names in modules.items()}
 
 
 class _LazyGroup(click.Group):
@@ -38,9 +37,9 @@ class _LazyGroup(click.Group):
         return next((each for each in found if isinstance(each, click.Command) and each.name == cmd_name), None)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for module, names in _MODULES.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
-            with formatter.section(_HEADINGS[module]):
+        for heading, modules in _COMMANDS.items():
+            commands = filter(None, (self.get_command(ctx, name) for names in modules.values() for name in names))
+            with formatter.section(heading):
                 formatter.write_dl([(str(command.name), command.get_short_help_str(90)) for command in commands])
 
 

@@ -10,7 +10,7 @@ import click
 from roundtable.base import limits, settings
 from roundtable.cli.common import Session, command, read_file
 from roundtable.cli.gate_text import panel_line
-from roundtable.cli.memory import show_import
+from roundtable.cli.importing import show_import
 from roundtable.cli.screen import Screen
 from roundtable.cli.watching import see_through
 from roundtable.client import Client, Request

@@ -14,6 +14,9 @@ from roundtable.gates.spend import Ledger, SpendView
 from roundtable.gates.view import GateView
 from roundtable.memory.documents import DocumentView
 from roundtable.memory.importing import Importer
+from roundtable.memory.notes.shelves import Notes, NoteView
+from roundtable.memory.recall import Recall
+from roundtable.memory.whole import Memory
 from roundtable.models.catalog import Catalog
 from roundtable.panel.chair import Chair
 from roundtable.panel.convening import Convener
@@ -40,7 +43,7 @@ async def open_rooms(home: Home, url: str, environ: Mapping[str, str]) -> AsyncI
         stack.push_async_callback(catalog.close)
         seating = Seating(catalog, environ.get("ROUNDTABLE_MODEL"), home.model_choice)
         journal = await stack.enter_async_context(Journal.open(home.journal))
-        views = (DocumentView(), GateView(remember_decision), SpendView())
+        views = (DocumentView(), NoteView(), GateView(remember_decision), SpendView())
         index = await stack.enter_async_context(Index.open(home.index, home.journal, views))
         tokens, registry = Tokens(journal, home.owner_token), Registry(journal)
         await tokens.load()
@@ -52,14 +55,17 @@ async def open_rooms(home: Home, url: str, environ: Mapping[str, str]) -> AsyncI
         except Unavailable:
             await index.rebuild()
 
-        gates, policies, importer = Gates(journal), Policies(journal), Importer(journal, index)
-        convener = Convener(gates, index, importer, policies, seating, catalog)
+        gates, policies = Gates(journal), Policies(journal)
+        memory = Memory(Importer(journal, index), Notes(index, home), Recall(index, home, environ))
+        convener = Convener(gates, index, memory, registry, policies, seating, catalog)
         chair = Chair(journal, index, gates, convener, Hearings(catalog, Ledger(index), max_calls))
         workers = await stack.enter_async_context(anyio.create_task_group())
         stack.callback(workers.cancel_scope.cancel)
         workers.start_soon(_keep_index_close, journal, index)
+        workers.start_soon(memory.importer.keep_up)
+        workers.start_soon(memory.recall.keep_up)
         await stack.enter_async_context(chair.presiding())
-        yield Rooms(home, url, journal, index, tokens, registry, policies, gates, importer, catalog, seating, chair)
+        yield Rooms(home, url, journal, index, tokens, registry, policies, gates, memory, catalog, seating, chair)
 
 
 async def _keep_index_close(journal: Journal, index: Index) -> None:

@@ -6,7 +6,15 @@ from fastapi import FastAPI
 
 from roundtable import __version__
 from roundtable.api.replies import Health, Problem
-from roundtable.http import daemon_routes, gate_routes, project_routes
+from roundtable.http import (
+    briefing_routes,
+    daemon_routes,
+    gate_routes,
+    import_routes,
+    knowledge_routes,
+    note_routes,
+    project_routes,
+)
 from roundtable.http.doorman import Doorman
 from roundtable.http.problems import handle_errors
 from roundtable.service.context import Rooms
@@ -20,7 +28,8 @@ _PROBLEM: dict[str, Any] = {
 def create_app(rooms: Rooms) -> FastAPI:
     # The interactive pages load their scripts from another host, so they stay off.
     app = FastAPI(title="roundtable", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
-    for routes in (gate_routes, project_routes, daemon_routes):
+    memory_routes = (import_routes, briefing_routes, note_routes, knowledge_routes)
+    for routes in (gate_routes, project_routes, *memory_routes, daemon_routes):
         app.include_router(routes.router, prefix="/v1", responses={"4XX": _PROBLEM, "5XX": _PROBLEM})
 
     @app.get("/healthz")

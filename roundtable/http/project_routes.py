@@ -5,17 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from roundtable.api import requests
-from roundtable.api.replies import EntryReply, ImportReply, InitReply, PolicyReply, ProjectReply, WholeEntry
+from roundtable.api.importing import InitReply
+from roundtable.api.replies import EntryReply, PolicyReply, ProjectReply, WholeEntry
 from roundtable.http.doorman import Caller
 from roundtable.service import configuring, places, remembering
 
 router = APIRouter(tags=["projects"])
 Where = Annotated[requests.Where, Query()]
-
-
-@router.post("/import")
-async def import_records(caller: Caller, body: requests.Import) -> ImportReply:
-    return await remembering.import_records(caller, body)
 
 
 @router.get("/search")

@@ -91,6 +91,20 @@ class Importer:
                     "the one that memory follows. Fetch all of it, or have a person run `roundtable import` there."
                 )
 
+    async def keep_up(self) -> None:
+        """Background work, for as long as the daemon lives."""
+
+    async def follow(self, project: str, checkout: Checkout | None) -> None:
+        """Bring memory up to date with the files. It runs before every read, so it must be cheap when nothing moved."""
+        await self.follow_base(project, checkout)
+
+    async def take_in(
+        self, project: str, checkout: Checkout, sources: Sequence[str], *, by_person: bool, actor: str
+    ) -> None:
+        """These files were just written or deleted on someone's behalf. Only they get that someone's authority."""
+        roots = [Root(path=source, recursive=False) for source in sources]
+        await self.run(project, checkout, roots, by_person=by_person, actor=actor)
+
     async def roots(self, project: str) -> tuple[Root, ...]:
         return (await self._followed(project)).roots
 

@@ -2,17 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
 from sqlite_utils import Database
 
+from roundtable.base.home import Home
 from roundtable.memory import entries
 from roundtable.protocol.motion import Motion
 from roundtable.protocol.passage import Authority
 from roundtable.protocol.words import terms
-from roundtable.store.index import match_any
+from roundtable.store.index import Index, match_any
 
 _QUERY_TERMS = 128
 _RANK = "bm25(entry_terms, 0, 4, 1)"  # a word in the title counts four times
@@ -35,6 +36,53 @@ class Query:
         ordered = terms(" ".join((motion.question, *motion.topics)))[: _QUERY_TERMS // 2]
         ordered += [term for part in parts for term, _ in Counter(terms(part)).most_common(_QUERY_TERMS)]
         return cls(tuple(dict.fromkeys(ordered))[:_QUERY_TERMS])
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A project's memory, with the rulings of people in the other projects of its group."""
+
+    project: str
+    peers: tuple[str, ...] = ()
+
+
+class Recall:
+    def __init__(self, index: Index, home: Home, environ: Mapping[str, str]) -> None:
+        self._index = index
+
+    async def keep_up(self) -> None:
+        """Background work, for as long as the daemon lives."""
+
+    async def settle(self, project: str) -> None:
+        """Return once all that the project has stored can be recalled in full."""
+
+    async def describe(self) -> tuple[bool, str]:
+        """Whether recall is at full strength, and how it works now."""
+        return True, "full text"
+
+    async def search(
+        self, scopes: Sequence[Scope], text: str, limit: int, *, kinds: Sequence[entries.Kind] = ()
+    ) -> list[entries.Listing]:
+        """Best first; nothing if nothing is relevant."""
+
+        def find(db: Database) -> list[entries.Listing]:
+            found = [entries.listing(db, each) for scope in scopes for each in search(db, scope.project, text, 10_000)]
+            return [each for each in found if not kinds or each.kind in kinds][:limit]
+
+        return await self._index.read(find)
+
+    async def bearing_on(self, motion: Motion, entry_ids: Sequence[str]) -> list[str]:
+        """Those of the entries that this gate could recall."""
+        return await self._index.read(lambda db: bearing_on(db, Query.of_motion(motion), entry_ids))
+
+    async def ruled_since(self, scope: Scope, motion: Motion, entry_id: str) -> bool:
+        """Whether people have decided or imported anything on this gate's subject since that entry was made."""
+        query = """SELECT id FROM entries WHERE position > (SELECT position FROM entries WHERE id = ?)
+                   AND (project = ? AND authority IN ('person', 'document')
+                        OR project IN (SELECT value FROM json_each(?)) AND authority = 'person')"""
+        values = [entry_id, scope.project, json.dumps(scope.peers)]
+        newer = await self._index.read(lambda db: [each for (each,) in db.execute(query, values)])
+        return bool(await self.bearing_on(motion, newer))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from roundtable.base.errors import Unavailable
 from roundtable.gates import view
 from roundtable.gates.claims import Rulings
 from roundtable.gates.repository import Change, Gates, now
-from roundtable.memory import recall
 from roundtable.panel.convening import Convener
 from roundtable.panel.hearing import Hearings, sleep_towards
 from roundtable.panel.minutes import ACTOR, Minutes
@@ -174,7 +173,7 @@ class Chair:
                 return minutes.note(overtaken(decided.ruling, bearing))
 
     async def _bearing_on(self, gate: Gate, entry_ids: list[str]) -> list[str]:
-        found = await self._index.read(lambda db: recall.bearing_on(db, recall.Query.of_motion(gate.motion), entry_ids))
+        found = await self._convener.memory.recall.bearing_on(gate.motion, entry_ids)
         in_dossier = [passage.entry for passage in gate.sitting.convened.dossier if passage.entry in entry_ids]
         return list(dict.fromkeys([*found, *in_dossier]))
 

@@ -10,13 +10,14 @@ from roundtable.base.errors import InvalidInput, Unavailable
 from roundtable.base.redaction import redact
 from roundtable.gates import view
 from roundtable.gates.repository import Gates
-from roundtable.memory.importing import Importer
-from roundtable.memory.recall import Query
+from roundtable.memory.recall import Scope
+from roundtable.memory.whole import Memory
 from roundtable.models.catalog import Catalog
 from roundtable.models.interface import Capacity, ModelFailure
 from roundtable.panel import dossier, prompts
 from roundtable.panel.seating import Seating
 from roundtable.projects.policies import Policies
+from roundtable.projects.registry import Registry
 from roundtable.protocol.ballot import Seat
 from roundtable.protocol.calls import estimate_tokens
 from roundtable.protocol.events import Convened, Escalated
@@ -40,7 +41,8 @@ class _CannotSit(Exception):
 class Convener:
     gates: Gates
     index: Index
-    importer: Importer
+    memory: Memory
+    registry: Registry
     policies: Policies
     seating: Seating
     catalog: Catalog
@@ -96,13 +98,13 @@ class Convener:
             raise _CannotSit(failure.fault.kind, f"The {seat} ({spec}) failed: {failure.fault.message}") from None
 
     async def _gather(self, gate: Gate, tokens: int) -> tuple[tuple[Passage, ...], dict[str, Contest]]:
-        checkout, query = await anyio.to_thread.run_sync(lambda: (_checkout_of(gate), Query.of_motion(gate.motion)))
-        await self.importer.follow_base(gate.project, checkout)
-        tries, chains = await self.index.read(
-            lambda db: (view.earlier_tries(db, gate), dossier.recalled(db, gate, query))
-        )
+        checkout = await anyio.to_thread.run_sync(_checkout_of, gate)
+        await self.memory.refresh(gate.project, checkout)
+        tries = await self.index.read(lambda db: view.earlier_tries(db, gate))
         pinned = await self.gates.load_all(list(tries)[: dossier.MOST_PINNED])
-        return await anyio.to_thread.run_sync(dossier.compile_dossier, chains, pinned, query, checkout, tokens), tries
+        scope = Scope(gate.project, self.registry.peers_of(gate.project))
+        gatherer = dossier.Gatherer(self.index, self.memory.recall)
+        return await gatherer.dossier(gate, scope, pinned, checkout, tokens), tries
 
 
 def _checkout_of(gate: Gate) -> Checkout | None:

@@ -1,8 +1,10 @@
 """Choosing the evidence for a gate. The daemon does this, never the caller."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
+import anyio.to_thread
 from sqlite_utils import Database
 
 from roundtable.gates import record
@@ -11,12 +13,26 @@ from roundtable.memory.entries import Entry
 from roundtable.protocol.calls import estimate_tokens
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.passage import Passage
+from roundtable.store.index import Index
 from roundtable.workspace.checkout import Checkout
 
 MOST_PINNED = 3
 _LABEL_TOKENS = 60  # what the prompt adds around a passage
 _SMALLEST_EXCERPT = 120
 _LONGEST_CHAIN = 3  # of a longer one, only the record that was found and the one in force
+
+
+@dataclass(frozen=True)
+class Gatherer:
+    index: Index
+    recaller: recall.Recall
+
+    async def dossier(
+        self, gate: Gate, scope: recall.Scope, pinned: Sequence[Gate], checkout: Checkout | None, tokens: int
+    ) -> tuple[Passage, ...]:
+        query = await anyio.to_thread.run_sync(recall.Query.of_motion, gate.motion)
+        chains = await self.index.read(lambda db: recalled(db, gate, query))
+        return await anyio.to_thread.run_sync(compile_dossier, chains, pinned, query, checkout, tokens)
 
 
 def recalled(db: Database, gate: Gate, query: recall.Query) -> list[list[Entry]]:

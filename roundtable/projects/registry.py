@@ -19,6 +19,7 @@ from roundtable.workspace.checkout import FOLDER_IDENTITY, Checkout
 class Project:
     id: str
     name: str
+    group: str | None = None
     checkouts: list[Path] = field(default_factory=list)
 
 
@@ -61,6 +62,16 @@ class Registry:
 
     def all(self) -> list[Project]:
         return list(self._projects.values())
+
+    def peers_of(self, project_id: str) -> tuple[str, ...]:
+        """The other projects of its group."""
+        group = project.group if (project := self._projects.get(project_id)) else None
+        return tuple(
+            each.id for each in self._projects.values() if group and each.group == group and each is not project
+        )
+
+    async def set_group(self, project: Project, group: str | None, *, actor: str) -> None:
+        await self._record(project.id, Draft("group_set", {"group": group}), actor)
 
     def name_of(self, project_id: str) -> str:
         return self._projects[project_id].name
@@ -146,6 +157,9 @@ class Registry:
             self._projects[project_id] = self._by_name[project.name] = project
             return project
         project = self._projects[project_id]
+        if event.type == "group_set":
+            project.group = event.body["group"]
+            return project
         seen = Sighting(Path(event.body["path"]), event.body["identity"], event.body["root_commit"])
         if seen.path in self._by_path:
             self._by_path[seen.path][1].checkouts.remove(seen.path)

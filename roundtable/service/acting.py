@@ -8,7 +8,7 @@ from roundtable.api.replies import GateReply
 from roundtable.api.requests import Answer, Keyed, Overturn, Revise, Withdraw
 from roundtable.api.text import require_size
 from roundtable.base.errors import Conflict
-from roundtable.gates.claims import Copies, Key, Rulings
+from roundtable.gates.claims import Copies, Key
 from roundtable.gates.repository import Change, now
 from roundtable.protocol import rulings
 from roundtable.protocol.events import Overturned, Reopened, Withdrawn
@@ -108,7 +108,11 @@ async def _act(
             return present(context, await rooms.gates.load(gate_id))
         changes = await plan(gate)
         first, *copies = (change.gate for change in changes)
-        ruled = [Rulings(first.project).add(first.id), Copies(first.id).still_at(len(copies))] if first.ruling else []
+        ruled = (
+            [*context.announce_ruling(first.project, first.id), Copies(first.id).still_at(len(copies))]
+            if first.ruling
+            else []
+        )
         with suppress(StaleStream):
             await rooms.gates.save(*changes, actor=context.actor, also=[*ruled, *key.claim(gate_id)])
             rooms.chair.take_up(first)

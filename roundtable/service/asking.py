@@ -9,9 +9,8 @@ import anyio.to_thread
 from roundtable.api.replies import GateReply
 from roundtable.api.requests import Ask, Rule
 from roundtable.base.errors import InvalidInput, Unavailable
-from roundtable.gates.claims import Asking, Copies, Key, Rulings
+from roundtable.gates.claims import Asking, Copies, Key
 from roundtable.gates.repository import Change
-from roundtable.memory import entries, recall
 from roundtable.memory.reading import source_of
 from roundtable.protocol import routing
 from roundtable.protocol.events import Answered, Decided, Escalated, Opened
@@ -109,13 +108,9 @@ async def _asked_before(context: Context, question: _Question, gate_id: str) -> 
     if unchanged and gate.ruling and gate.ruling.approves:
         # Without the index that cannot be known, and the old yes is not given again.
         with suppress(Unavailable):
-            await context.rooms.importer.follow_base(gate.project, question.place.checkout)
-            ruled_since = await context.rooms.index.read(
-                lambda db: bool(
-                    recall.bearing_on(
-                        db, recall.Query.of_motion(gate.motion), entries.ruled_after(db, gate.project, gate.id)
-                    )
-                )
+            await context.rooms.memory.refresh(gate.project, question.place.checkout)
+            ruled_since = await context.rooms.memory.recall.ruled_since(
+                context.scope(gate.project), gate.motion, gate.id
             )
     return routing.AskedBefore(gate, checkout_unchanged=unchanged, topic_ruled_since=ruled_since)
 
@@ -168,7 +163,7 @@ async def rule(context: Context, request: Rule) -> GateReply:
     while not (earlier := await key.used_for(rooms.journal)):
         change = Change.opening(place.project_id, opened)
         change.add(Escalated(escalation=Escalation(reason="reserved"))).add(Answered(ruling=ruling, version=1))
-        also = [Rulings(place.project_id).add(change.gate.id), *key.claim(change.gate.id)]
+        also = [*context.announce_ruling(place.project_id, change.gate.id), *key.claim(change.gate.id)]
         with suppress(StaleStream):
             await rooms.gates.save(change, actor=context.actor, also=also)
             return present(context, change.gate)

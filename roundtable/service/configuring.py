@@ -4,15 +4,16 @@ import json
 
 import anyio.to_thread
 
-from roundtable.api.replies import InitReply, PolicyReply
+from roundtable.api.importing import InitReply
+from roundtable.api.replies import PolicyReply
 from roundtable.api.requests import CheckPolicy, ConfirmPolicy, Init, Where
 from roundtable.base.errors import Conflict, InvalidInput
 from roundtable.projects.policies import Standing
 from roundtable.projects.policy_files import read_policy, starter
 from roundtable.protocol.policy import Policy
 from roundtable.service.context import Context
+from roundtable.service.importing import discovered_roots, import_roots
 from roundtable.service.places import Place, locate
-from roundtable.service.remembering import discovered_roots, import_roots
 from roundtable.workspace.checkout import POLICY_FILE, PROJECT_FILE, Checkout
 
 

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 from roundtable.access.tokens import Principal, Tokens
 from roundtable.base.home import Home
+from roundtable.gates.claims import Rulings
 from roundtable.gates.repository import Gates
-from roundtable.memory.importing import Importer
+from roundtable.memory.recall import Scope
+from roundtable.memory.whole import Memory
 from roundtable.models.catalog import Catalog
 from roundtable.panel.chair import Chair
 from roundtable.panel.seating import Seating
 from roundtable.projects.policies import Policies
 from roundtable.projects.registry import Registry
+from roundtable.store.events import Write
 from roundtable.store.index import Index
 from roundtable.store.journal import Journal
 
@@ -25,7 +28,7 @@ class Rooms:
     registry: Registry
     policies: Policies
     gates: Gates
-    importer: Importer
+    memory: Memory
     catalog: Catalog
     seating: Seating
     chair: Chair
@@ -45,6 +48,13 @@ class Context:
     @property
     def actor(self) -> str:
         return self.principal.name
+
+    def scope(self, project: str) -> Scope:
+        return Scope(project, self.rooms.registry.peers_of(project))
+
+    def announce_ruling(self, project: str, entry_id: str) -> list[Write]:
+        """Tells the sittings of every project that shares this one's rulings."""
+        return [Rulings(each).add(entry_id) for each in (project, *self.rooms.registry.peers_of(project))]
 
     @classmethod
     def of_token(cls, rooms: Rooms, token: str | None) -> "Context":

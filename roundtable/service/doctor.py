@@ -31,7 +31,11 @@ async def examine(context: Context, where: Where) -> list[Check]:
         checks.append(await _run("project", _project(place)))
     except RoundtableError as error:
         checks.append(Check(name="project", result="failed", detail=str(error)))
-    checks += [await _run("memory", _memory(context, place)), await _run("policy", _policy(context, place))]
+    checks += [
+        await _run("memory", _memory(context, place)),
+        await _run("recall", _recall(context)),
+        await _run("policy", _policy(context, place)),
+    ]
     try:
         lineup = await context.rooms.seating.lineup((await standing_at(context, place)).in_force.policy)
     except (RoundtableError, OSError) as error:
@@ -79,6 +83,11 @@ async def _memory(context: Context, place: Place) -> Finding:
     if not known:
         return "warning", "empty, so verdicts will be ungrounded; run `roundtable import`"
     return "ok", f"{records:,} records and {len(known) - records:,} decisions"
+
+
+async def _recall(context: Context) -> Finding:
+    at_full_strength, how = await context.rooms.memory.recall.describe()
+    return "ok" if at_full_strength else "warning", how
 
 
 async def _policy(context: Context, place: Place) -> Finding:

@@ -87,8 +87,10 @@ async def forget(context: Context, entry_id: str) -> Erased:
     if entry_id.startswith("g-"):
         erased = await _forget_gate(context, entry_id)
     else:
-        project, erased = await rooms.importer.project_of(entry_id), [entry_id]
-        await rooms.importer.forget(project, entry_id, actor=context.actor, also=[Rulings(project).add(entry_id)])
+        project, erased = await rooms.memory.importer.project_of(entry_id), [entry_id]
+        await rooms.memory.importer.forget(
+            project, entry_id, actor=context.actor, also=[Rulings(project).add(entry_id)]
+        )
     await rooms.index.scrub()
     await rooms.journal.scrub()
     return Erased(forgotten=erased)
@@ -102,7 +104,7 @@ async def _forget_gate(context: Context, gate_id: str) -> list[str]:
         for change in changes:
             (change.add(Withdrawn()) if change.gate.is_open else change).add(Forgotten())
         erased = [change.gate.id for change in changes]
-        also = [Rulings(gate.project).add(original.id), Copies(original.id).still_at(len(repeats))]
+        also = [*context.announce_ruling(gate.project, original.id), Copies(original.id).still_at(len(repeats))]
         with suppress(StaleStream):
             await rooms.gates.save(*changes, actor=context.actor, also=also, erase=erased)
             rooms.chair.take_up(changes[0].gate)

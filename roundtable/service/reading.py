@@ -4,13 +4,12 @@ from collections.abc import AsyncIterator
 from typing import Literal
 
 import anyio
-from sqlite_utils import Database
 
 from roundtable.api.replies import GateReply, MadrReply, Notice, ReplayReply
 from roundtable.api.requests import Decisions, Inbox
 from roundtable.gates import madr, view
 from roundtable.gates.repository import PREFIX
-from roundtable.memory import recall
+from roundtable.memory.recall import Scope
 from roundtable.protocol import transcript as transcripts
 from roundtable.protocol.gate import Gate
 from roundtable.service.context import Context
@@ -56,14 +55,15 @@ async def inbox(context: Context, request: Inbox) -> list[GateReply]:
 async def decisions(context: Context, request: Decisions) -> list[GateReply]:
     project = (await locate(context, request)).project_id
 
-    def find(db: Database) -> list[str]:
-        on_topic = None
-        if request.topic:
-            on_topic = recall.search(db, project, request.topic, _MOST_MATCHES_BY_TOPIC, decisions_only=True)
-        filters = request.model_dump(include={"kind", "verdict", "run", "since", "until", "limit"})
-        return view.decided(db, project, among=on_topic, decided_by=request.by, **filters)
-
-    return [present(context, gate) for gate in await context.rooms.gates.load_all(await context.rooms.index.read(find))]
+    rooms, on_topic = context.rooms, None
+    if request.topic:
+        found = await rooms.memory.recall.search(
+            [Scope(project)], request.topic, _MOST_MATCHES_BY_TOPIC, kinds=["decision"]
+        )
+        on_topic = [each.id for each in found]
+    filters = request.model_dump(include={"kind", "verdict", "run", "since", "until", "limit"})
+    ids = await rooms.index.read(lambda db: view.decided(db, project, among=on_topic, decided_by=request.by, **filters))
+    return [present(context, gate) for gate in await rooms.gates.load_all(ids)]
 
 
 async def as_madr(context: Context, gate_id: str) -> MadrReply:

@@ -1,0 +1,29 @@
+"""Importing files: requests and replies."""
+
+from pydantic import BaseModel, Field
+
+from roundtable.api.requests import Where
+from roundtable.api.text import FilePath
+
+
+class Import(Where):
+    paths: list[FilePath] = Field(default_factory=list, description="Absolute. With none, the checkout is searched.")
+
+
+class Skipped(BaseModel):
+    path: str
+    reason: str
+
+
+class ImportReply(BaseModel):
+    project: str
+    imported: int
+    unchanged: int
+    removed: int
+    skipped: list[Skipped]
+    roots: list[str]
+
+
+class InitReply(ImportReply):
+    written: list[str]
+    warnings: list[str]

@@ -1,0 +1,5 @@
+"""The work log, the briefing and topics."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["memory"])

@@ -1,0 +1,5 @@
+"""Knowledge entries."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["memory"])

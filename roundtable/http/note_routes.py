@@ -1,0 +1,5 @@
+"""Notes."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["memory"])

@@ -1,0 +1,1 @@
+"""Notes: short lessons in files, in three layers."""
