@@ -1,0 +1,92 @@
+"""Reads a note: one that roundtable wrote, one written by hand, or one of Claude Code's memory files."""
+
+import datetime
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from roundtable.base.clipping import one_line
+from roundtable.base.errors import InvalidInput
+from roundtable.memory.records import Section
+from roundtable.memory.records.dates import first_date
+from roundtable.memory.records.document import Document, read_document
+from roundtable.memory.records.inline import plain
+from roundtable.memory.records.values import stem_of
+
+Tier = Literal["always", "active", "reference", "archive"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+
+_SUMMARY_CHARACTERS = 200
+_UNCLOSED_FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n\s*+(?:title|name|tier|description|type|date|paths):", re.I)
+# `**Why:**`, `**Why**:` or `Why:`, at the start of a line.
+LABEL = re.compile(r"^(?:[-*] )?(?:\*\*|__)?(why|how to apply)(?:(?:\*\*|__)?:(?:\*\*|__)?|\*\*$)[ \t]*", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class Note:
+    title: str
+    summary: str
+    tier: Tier
+    date: datetime.date | None
+    paths: tuple[str, ...]
+    sections: tuple[Section, ...]  # the fact has no heading; Why and How to apply are sections however they are marked
+    is_status: bool = False  # it says how things stood on its date
+
+    def section(self, heading: str) -> str:
+        return next((each.text for each in self.sections if each.heading.lower() == heading.lower()), "")
+
+
+def parse_note(text: str, name: str) -> Note:
+    """`name` is the file's name. Raises InvalidInput if the text cannot be a note."""
+    document = read_document(text, name)
+    if fault := document.front_matter.fault:
+        raise InvalidInput(f"its front matter cannot be read: {fault}")
+    if not document.front_matter.fields and _UNCLOSED_FRONT_MATTER.match(text.lstrip("\ufeff").replace("\r", "\n")):
+        raise InvalidInput("its front matter has no closing `---`")
+    lists: dict[str, list[str]] = defaultdict(list)
+    for key, value in document.front_matter.fields:
+        lists[key.strip().lower()] += filter(None, [" ".join(value.split())])
+    said = defaultdict(str, {key: values[0] for key, values in lists.items() if values})
+    sections = _sections(document)
+    title = said["title"] or plain(document.heading) or _spelt_out(said["name"])
+    stated_summary = said["summary"] or said["description"]
+    if not (title or stated_summary or sections):
+        raise InvalidInput("it is empty")
+    first_paragraph = next((each.text.partition("\n\n")[0] for each in sections if each.text), "")
+    return Note(
+        title=title or _spelt_out(stem_of(name)) or name,
+        summary=one_line(stated_summary or first_paragraph, _SUMMARY_CHARACTERS),
+        tier=_tier(said["tier"]),
+        date=first_date(said["date"], day_first=None),
+        paths=tuple(dict.fromkeys(lists["paths"])),
+        sections=sections,
+        is_status=said["type"].lower() == "status",
+    )
+
+
+def _tier(written: str) -> Tier:
+    for tier in TIERS:
+        if tier == (written.lower() or "active"):
+            return tier
+    raise InvalidInput(f"its tier is {one_line(written, 40)!r}, which is none of {', '.join(TIERS)}")
+
+
+def _spelt_out(name: str) -> str:
+    """`no_orm` and `no-orm` stand for words; a name with spaces is words already."""
+    spelt = name if " " in name else " ".join(re.sub(r"[-_]", " ", name).split())
+    return spelt[:1].upper() + spelt[1:]
+
+
+def _sections(document: Document) -> tuple[Section, ...]:
+    parts: list[tuple[str, list[str]]] = []
+    for block in (document.opening, *document.blocks):
+        parts.append((plain(block.heading).removesuffix(":"), []))
+        prose = set(block.prose)
+        for line in block.text.split("\n"):
+            label = LABEL.match(line) if line in prose else None
+            if label:
+                parts.append((label[1].capitalize(), []))
+            parts[-1][1].append(line[label.end() :] if label else line)
+    sections = (Section(heading, "\n".join(lines).strip("\n").rstrip()) for heading, lines in parts)
+    return tuple(section for section in sections if section.heading or section.text)
