@@ -156,6 +156,7 @@ class PolicyReply(BaseModel):
 class ProjectReply(BaseModel):
     id: str
     name: str
+    group: str | None
     checkouts: list[str]
 
 

@@ -11,7 +11,7 @@ from roundtable.client.wire import Json
 @click.argument("query")
 @click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True)
 def search(session: Session, query: str, limit: int) -> None:
-    """Find records and decisions, best first."""
+    """Find decisions, records, notes and log entries, best first."""
     session.emit(
         session.client.search(query, limit=limit), lambda screen, found: _show(screen, found, "Nothing relevant.")
     )
@@ -24,7 +24,7 @@ def memory() -> None:
 
 @command("list", memory)
 def list_entries(session: Session) -> None:
-    """List records and decisions."""
+    """List all that memory holds."""
     empty = "Memory is empty. `roundtable import` reads the repository's decision records."
     session.emit(session.client.memory(), lambda screen, entries: _show(screen, entries, empty))
 
@@ -36,7 +36,8 @@ def _show(screen: Screen, entries: list[Json], empty: str) -> None:
     # Six columns do not fit a terminal.
     width = max(len(entry["id"]) for entry in entries) + 2
     for entry in entries:
-        where = entry["kind"] if entry["kind"] == "decision" else entry["source"]
+        where = entry["kind"] if entry["kind"] in ("decision", "log") else entry["source"]
+        where += f", {entry['pending']} in the checkout" if entry["pending"] else ""
         screen.line(entry["id"].ljust(width), (entry["title"], "bold"), hang=width)
         screen.line((", ".join(filter(None, (entry["status"], entry["date"], where))), "dim"), indent=width)
     return None

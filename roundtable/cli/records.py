@@ -25,7 +25,7 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 @click.option("--transcript", is_flag=True, help="With the dossier and every ballot. With --json, a file for `replay`.")
 @click.option("--madr", is_flag=True, help="As a MADR file.")
 def show(session: Session, gate_id: str, transcript: bool, madr: bool) -> None:
-    """Show a gate, or an imported record."""
+    """Show a gate, or any entry of memory."""
     send = session.client.send
 
     def show_whole(screen: Screen, gate: Json) -> None:
@@ -33,7 +33,7 @@ def show(session: Session, gate_id: str, transcript: bool, madr: bool) -> None:
         if transcript:
             show_transcript(screen, gate)
 
-    if gate_id.startswith("r-"):
+    if gate_id.startswith(("r-", "u-", "n-", "l-")):
         session.emit(send(Request("GET", f"/v1/memory/{escape(gate_id)}")), _show_entry)
     elif madr:
         session.emit(send(Request("GET", gate_path(gate_id, "madr"))), _show_file)

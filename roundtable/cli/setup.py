@@ -131,7 +131,7 @@ def confirm_policy(session: Session, seen: str | None) -> None:
 
 @click.group("project")
 def project() -> None:
-    """List projects, or confirm that a checkout is another one."""
+    """List projects, group them, or confirm that a checkout is another one."""
 
 
 @command("list", project)
@@ -139,10 +139,22 @@ def list_projects(session: Session) -> None:
     """List the home's projects."""
 
     def show(screen: Screen, projects: list[Json]) -> None:
-        rows = [[each["name"], each["id"], ", ".join(each["checkouts"])] for each in projects]
-        screen.table(["name", "id", "checkouts"], rows, empty="No project yet.")
+        rows = [[each["name"], each["id"], each["group"], ", ".join(each["checkouts"])] for each in projects]
+        screen.table(["name", "id", "group", "checkouts"], rows, empty="No project yet.")
 
     session.emit(session.client.send(Request("GET", "/v1/projects")), show)
+
+
+@command("group", project)
+@click.argument("group", required=False)
+@click.option("--leave", is_flag=True, help="Take the project out of its group.")
+def join_group(session: Session, group: str | None, leave: bool) -> None:
+    """Put the project in a group. Projects in a group share their people's rulings."""
+    if leave == (group is not None):
+        raise click.UsageError("Give a group's name, or --leave.")
+    reply = session.post("/v1/projects/group", group=group)
+    said = f"{reply['name']} is in {'no group' if leave else 'the group ' + reply['group']}."
+    session.emit(reply, lambda screen, _: screen.line(said))
 
 
 @command("confirm", project)

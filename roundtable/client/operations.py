@@ -108,13 +108,23 @@ class Operations(ABC, Generic[One, Many]):
     def memory(self) -> Many:
         return self._list("/v1/memory")
 
+    def log(self, entry_type: str, text: str, *, key: str | None = None, **fields: Any) -> One:
+        """`fields` are `summary`, `tags`, `files` and `run`."""
+        return self._post("/v1/log", key, **self.where, type=entry_type, text=text, **fields)
+
+    def brief(self, *, budget: int = 2000, about: str | None = None, path: str | None = None) -> One:
+        return cast(One, self._list("/v1/brief", budget=budget, about=about, path=path))
+
+    def why(self, about: str | None = None, *, path: str | None = None, all_projects: bool = False) -> One:
+        return cast(One, self._list("/v1/why", about=about, path=path, all_projects=all_projects))
+
     def _post(self, path: str, key: str | None, **body: Any) -> One:
         # With a key, a request whose reply was lost in a restart can be sent again.
         return cast(
             One, self.send(Request("POST", path, body=body | {"key": os.urandom(16).hex() if key is None else key}))
         )
 
-    def _list(self, path: str, **query: Any) -> Many:
+    def _list(self, path: str, /, **query: Any) -> Many:
         return cast(Many, self.send(Request("GET", path, self.where | query)))
 
 

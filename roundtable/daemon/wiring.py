@@ -17,6 +17,7 @@ from roundtable.memory.importing import Importer
 from roundtable.memory.notes.shelves import Notes, NoteView
 from roundtable.memory.recall import Recall
 from roundtable.memory.whole import Memory
+from roundtable.memory.worklog import LogView, WorkLog
 from roundtable.models.catalog import Catalog
 from roundtable.panel.chair import Chair
 from roundtable.panel.convening import Convener
@@ -43,7 +44,7 @@ async def open_rooms(home: Home, url: str, environ: Mapping[str, str]) -> AsyncI
         stack.push_async_callback(catalog.close)
         seating = Seating(catalog, environ.get("ROUNDTABLE_MODEL"), home.model_choice)
         journal = await stack.enter_async_context(Journal.open(home.journal))
-        views = (DocumentView(), NoteView(), GateView(remember_decision), SpendView())
+        views = (DocumentView(), NoteView(), LogView(), GateView(remember_decision), SpendView())
         index = await stack.enter_async_context(Index.open(home.index, home.journal, views))
         tokens, registry = Tokens(journal, home.owner_token), Registry(journal)
         await tokens.load()
@@ -65,7 +66,21 @@ async def open_rooms(home: Home, url: str, environ: Mapping[str, str]) -> AsyncI
         workers.start_soon(memory.importer.keep_up)
         workers.start_soon(memory.recall.keep_up)
         await stack.enter_async_context(chair.presiding())
-        yield Rooms(home, url, journal, index, tokens, registry, policies, gates, memory, catalog, seating, chair)
+        yield Rooms(
+            home,
+            url,
+            journal,
+            index,
+            tokens,
+            registry,
+            policies,
+            gates,
+            memory,
+            WorkLog(journal),
+            catalog,
+            seating,
+            chair,
+        )
 
 
 async def _keep_index_close(journal: Journal, index: Index) -> None:

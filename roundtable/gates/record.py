@@ -7,11 +7,9 @@ from roundtable.protocol.ballot import Ballot
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.outcomes import Ruling
 from roundtable.protocol.passage import Passage
-from roundtable.protocol.words import keywords
 
 _PROPOSAL_CHARACTERS = 1500
 _REASON_CHARACTERS = 1200
-_TOPICS = 5
 
 
 def dissent(gate: Gate) -> list[Ballot]:
@@ -27,8 +25,19 @@ def cited(gate: Gate) -> list[Passage]:
     return [dossier[passage_id] for passage_id, _ in citations.most_common() if passage_id in dossier]
 
 
-def topics(gate: Gate) -> list[str]:
-    return [] if gate.forgotten else list(gate.asked.topics) or keywords(gate.asked.question)[:_TOPICS]
+def summary(gate: Gate, characters: int) -> str:
+    """The verdict and what it is on, in a line."""
+    ruling, motion = gate.ruling, gate.motion
+    if ruling is None or (gate.opened.origin == "rule" and not gate.overturned):
+        return one_line(motion.question, characters)
+    chosen = next((option.text for option in motion.options if option.id == ruling.choice), ruling.proposal)
+    verdict = ("Chosen" if motion.options else "Accepted") if ruling.approves else "Rejected"
+    reach = {"once": " once", "run": " for one run"}.get(ruling.scope, "")
+    conditions = " on conditions" if ruling.fixes else ""
+    return one_line(
+        f"{one_line(motion.question, characters // 2)} {verdict}{reach}{conditions}{': ' if chosen else '.'}{chosen}",
+        characters,
+    )
 
 
 def is_evidence(gate: Gate) -> bool:
@@ -61,7 +70,7 @@ def _describe(gate: Gate) -> list[str]:
     ruling, motion = gate.ruling, gate.motion
     if ruling and gate.opened.origin == "rule" and not gate.overturned:
         return ["People decided:", _quote(motion.question), "Reason:", _quote(ruling.reasoning)]
-    lines = [_outcome(gate, ruling), "Question:", _quote(motion.question)]
+    lines = [outcome(gate, ruling), "Question:", _quote(motion.question)]
     if proposal := ruling.proposal if ruling else motion.proposal:
         lines += ["Proposal:", _quote(proposal, _PROPOSAL_CHARACTERS)]
     if motion.options:
@@ -79,7 +88,7 @@ def _describe(gate: Gate) -> list[str]:
     return lines
 
 
-def _outcome(gate: Gate, ruling: Ruling | None) -> str:
+def outcome(gate: Gate, ruling: Ruling | None) -> str:
     if ruling is None:
         return "Withdrawn before a verdict." if gate.state == "withdrawn" else "Disputed, and not yet decided."
     who = "A person" if ruling.by == "human" else f"The panel ({ruling.margin})"

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from roundtable.api import requests
+from roundtable.api.briefing import JoinGroup
 from roundtable.api.importing import InitReply
 from roundtable.api.replies import EntryReply, PolicyReply, ProjectReply, WholeEntry
 from roundtable.http.doorman import Caller
@@ -57,3 +58,9 @@ async def list_projects(caller: Caller) -> list[ProjectReply]:
 @router.post("/projects/confirm")
 async def confirm_project(caller: Caller, body: requests.Where) -> ProjectReply:
     return await places.confirm_project(caller, body)
+
+
+@router.post("/projects/group")
+async def join_group(caller: Caller, body: JoinGroup) -> ProjectReply:
+    """Projects in a group share their people's rulings."""
+    return await places.join_group(caller, body)

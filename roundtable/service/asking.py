@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import anyio.to_thread
 
@@ -11,7 +10,6 @@ from roundtable.api.requests import Ask, Rule
 from roundtable.base.errors import InvalidInput, Unavailable
 from roundtable.gates.claims import Asking, Copies, Key
 from roundtable.gates.repository import Change
-from roundtable.memory.reading import source_of
 from roundtable.protocol import routing
 from roundtable.protocol.events import Answered, Decided, Escalated, Opened
 from roundtable.protocol.gate import Gate
@@ -131,7 +129,7 @@ def _motion(request: Ask, place: Place) -> Motion:
         options=tuple(Option(id=letter, text=text) for letter, text in zip(OPTION_IDS, request.options, strict=False)),
         kind=request.kind or "general",
         attachments=tuple(Attachment(name=each.name, text=each.text) for each in request.attachments),
-        paths=_relative(request.paths, place),
+        paths=place.relative(request.paths),
         topics=tuple(request.topics),
         irreversible=request.irreversible,
         run=request.run,
@@ -146,16 +144,12 @@ def _motion(request: Ask, place: Place) -> Motion:
     return motion.model_copy(update={"recommended": recommended})
 
 
-def _relative(paths: list[str], place: Place) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(source_of(Path(path), place.checkout) for path in paths))
-
-
 async def rule(context: Context, request: Rule) -> GateReply:
     """A decision that people made elsewhere is a gate that is answered as it opens."""
     context.principal.require_human("record a ruling")
     rooms = context.rooms
     place = await locate(context, request, create=True)
-    motion = Motion(question=request.decision, paths=_relative(request.paths, place), topics=tuple(request.topics))
+    motion = Motion(question=request.decision, paths=place.relative(request.paths), topics=tuple(request.topics))
     key = Key(place.project_id, request.key, digest("rule", motion.digest, request.reason))
     policy = (await rooms.policies.in_force(place.project_id)).in_force.policy
     opened = Opened(motion=motion, digest=motion.digest, origin="rule", route="human", policy=policy.hash)

@@ -8,6 +8,7 @@ from roundtable.gates.claims import Rulings
 from roundtable.gates.repository import Gates
 from roundtable.memory.recall import Scope
 from roundtable.memory.whole import Memory
+from roundtable.memory.worklog import WorkLog
 from roundtable.models.catalog import Catalog
 from roundtable.panel.chair import Chair
 from roundtable.panel.seating import Seating
@@ -29,6 +30,7 @@ class Rooms:
     policies: Policies
     gates: Gates
     memory: Memory
+    worklog: WorkLog
     catalog: Catalog
     seating: Seating
     chair: Chair

@@ -81,16 +81,17 @@ async def reindex(context: Context) -> Reindexed:
 
 
 async def forget(context: Context, entry_id: str) -> Erased:
-    """Erase a gate's or a record's text, with its copies in dossiers. Doing it again finishes an interrupted scrub."""
+    """Erase the text of a gate, a record or a log entry, with its copies. Doing it again finishes a broken scrub."""
     context.principal.require_human("erase a record")
     rooms = context.rooms
     if entry_id.startswith("g-"):
         erased = await _forget_gate(context, entry_id)
+    elif entry_id.startswith(("n-", "u-")):
+        raise InvalidInput(f"{entry_id} is read from a file and is not stored. Remove the note or the file instead.")
     else:
-        project, erased = await rooms.memory.importer.project_of(entry_id), [entry_id]
-        await rooms.memory.importer.forget(
-            project, entry_id, actor=context.actor, also=[Rulings(project).add(entry_id)]
-        )
+        keeper = rooms.worklog if entry_id.startswith("l-") else rooms.memory.importer
+        project, erased = await keeper.project_of(entry_id), [entry_id]
+        await keeper.forget(project, entry_id, actor=context.actor, also=[Rulings(project).add(entry_id)])
     await rooms.index.scrub()
     await rooms.journal.scrub()
     return Erased(forgotten=erased)

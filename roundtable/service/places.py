@@ -1,13 +1,16 @@
 """From a project's name or a caller's folder to a project and its checkout."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio.to_thread
 
+from roundtable.api.briefing import JoinGroup
 from roundtable.api.replies import ProjectReply
 from roundtable.api.requests import Where
 from roundtable.base.errors import InvalidInput
+from roundtable.memory.reading import source_of
 from roundtable.projects.registry import Project, Sighting
 from roundtable.service.context import Context
 from roundtable.workspace.checkout import PROJECT_FILE, Checkout
@@ -24,6 +27,10 @@ class Place:
     def project_id(self) -> str:
         """Of a project that does not exist, an id under which nothing is found."""
         return self.project.id if self.project else "none"
+
+    def relative(self, paths: Sequence[str]) -> tuple[str, ...]:
+        """From the top of the repository, where they lie inside it."""
+        return tuple(dict.fromkeys(source_of(Path(path), self.checkout) for path in paths))
 
     @property
     def dispute(self) -> str | None:
@@ -68,12 +75,22 @@ async def confirm_project(context: Context, where: Where) -> ProjectReply:
     return _reply(await context.rooms.registry.confirm(seen, actor=context.actor))
 
 
+async def join_group(context: Context, request: JoinGroup) -> ProjectReply:
+    context.principal.require_human("put a project in a group")
+    project = (await locate(context, request, create=True)).project
+    assert project is not None
+    await context.rooms.registry.set_group(project, request.group, actor=context.actor)
+    return _reply(project)
+
+
 def list_projects(context: Context) -> list[ProjectReply]:
     return [_reply(project) for project in context.rooms.registry.all()]
 
 
 def _reply(project: Project) -> ProjectReply:
-    return ProjectReply(id=project.id, name=project.name, checkouts=list(map(str, project.checkouts)))
+    return ProjectReply(
+        id=project.id, name=project.name, group=project.group, checkouts=list(map(str, project.checkouts))
+    )
 
 
 async def _look_at(context: Context, path: Path) -> tuple[Checkout, Sighting]:

@@ -11,6 +11,7 @@ from roundtable.protocol.gate import Gate, Round
 from roundtable.protocol.sitting import Hear, next_step
 from roundtable.protocol.terms import Terms
 from roundtable.service.context import Context
+from roundtable.service.remembering import topics_of
 
 
 def present(context: Context, gate: Gate, warnings: Sequence[str] = ()) -> GateReply:
@@ -46,7 +47,7 @@ def gate_reply(gate: Gate, project_name: str, warnings: Sequence[str] = ()) -> G
         recommended=motion.recommended,
         attachments=[attachment.name for attachment in motion.attachments],
         paths=list(motion.paths),
-        topics=record.topics(gate),
+        topics=topics_of(gate),
         irreversible=motion.irreversible,
         run=motion.run,
         origin=gate.opened.origin,

@@ -1,53 +1,88 @@
 """Searching and reading memory, and keeping decisions in it."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
 
 from sqlite_utils import Database
 
+from roundtable.api.briefing import Subject
 from roundtable.api.replies import EntryReply, WholeEntry
 from roundtable.api.requests import Search, Where
 from roundtable.base.errors import NotFound
 from roundtable.gates import record
-from roundtable.memory import entries
+from roundtable.memory import entries, topics
+from roundtable.memory.recall import Scope
 from roundtable.protocol.gate import Gate
 from roundtable.service.context import Context
-from roundtable.service.places import locate
+from roundtable.service.places import Place, locate
+
+_SUMMARY_CHARACTERS = 240
 
 
 def remember_decision(db: Database, gate: Gate, position: int) -> None:
     """The index calls this whenever a gate's state changes."""
     if not record.is_evidence(gate):
         return entries.remove(db, gate.id)
-    entry = entries.Entry.of_decision(record.as_passage(gate))
+    entry = entries.Entry.of_decision(
+        record.as_passage(gate),
+        type=gate.ruling.scope if gate.ruling else None,
+        summary=record.summary(gate, _SUMMARY_CHARACTERS),
+        topics=topics_of(gate),
+        paths=gate.asked.paths,
+    )
     found_by = entries.Terms.of(" ".join((entry.title, *gate.asked.topics)), record.searchable_text(gate))
     return entries.put(db, gate.project, entry, found_by, position=position)
 
 
+def topics_of(gate: Gate) -> list[str]:
+    """The caller's, or else words of the question."""
+    if gate.forgotten:
+        return []
+    return [topic.casefold() for topic in gate.asked.topics] or topics.derive(gate.asked.question, gate.asked.plan)
+
+
 async def search(context: Context, request: Search) -> list[EntryReply]:
-    project = await caught_up(context, request)
+    project = (await caught_up(context, request)).project_id
     found = await context.rooms.memory.recall.search([context.scope(project)], request.q, request.limit)
     return [entry_reply(listing) for listing in found]
 
 
+async def on_subject(
+    context: Context, place: Place, subject: Subject, scopes: Sequence[Scope], limit: int
+) -> list[entries.Listing]:
+    """What names the path, then what is recalled by the words."""
+    found: list[entries.Listing] = []
+    if subject.path:
+        [path] = place.relative([subject.path])
+        found += await context.rooms.index.read(
+            lambda db: [each for scope in scopes for each in topics.about_path(db, scope.project, path, limit)]
+        )
+    if words := subject.about or subject.path:
+        found += await context.rooms.memory.recall.search(
+            scopes, place.relative([words])[0] if words[0] == "/" else words, limit
+        )
+    return list({each.id: each for each in found if each.status != "retracted"}.values())[:limit]
+
+
 async def list_entries(context: Context, request: Where) -> list[EntryReply]:
-    project = await caught_up(context, request)
-    return [
-        entry_reply(listing) for listing in await context.rooms.index.read(lambda db: entries.listings(db, project))
-    ]
+    """A file has one row: what the checkout does to a trusted one shows in its `pending`."""
+    project = (await caught_up(context, request)).project_id
+    listed = await context.rooms.index.read(lambda db: entries.listings(db, project))
+    stored = {each.source for each in listed if not each.id.startswith("u-")}
+    return [entry_reply(each) for each in listed if not (each.id.startswith("u-") and each.source in stored)]
 
 
 async def show_entry(context: Context, entry_id: str) -> WholeEntry:
     if (entry := await context.rooms.index.read(lambda db: entries.get(db, entry_id))) is None:
         raise NotFound(f"Memory has no entry {entry_id!r}.")
-    return WholeEntry(**asdict(entry), superseded_by=entry.successor)
+    return WholeEntry(**vars(entry), superseded_by=entry.successor)
 
 
-async def caught_up(context: Context, where: Where) -> str:
+async def caught_up(context: Context, where: Where) -> Place:
     place = await locate(context, where)
     if place.project and not place.disputed:
         await context.rooms.memory.refresh(place.project_id, place.checkout)
-    return place.project_id
+    return place
 
 
 def entry_reply(listing: entries.Listing) -> EntryReply:
-    return EntryReply(**asdict(listing), superseded_by=listing.successor)
+    return EntryReply(**vars(listing), superseded_by=listing.successor)

@@ -1,0 +1,110 @@
+"""What a new agent needs to start."""
+
+import json
+from collections.abc import Sequence
+
+from sqlite_utils import Database
+
+from roundtable.api.briefing import Brief, BriefReply
+from roundtable.base.clipping import one_line
+from roundtable.gates import view
+from roundtable.memory import entries
+from roundtable.memory.briefing import Section, compose
+from roundtable.memory.recall import Scope
+from roundtable.memory.worklog import Filter
+from roundtable.protocol.calls import estimate_tokens
+from roundtable.protocol.gate import Gate
+from roundtable.service.context import Context
+from roundtable.service.remembering import caught_up, on_subject
+
+_LINE_CHARACTERS = 240
+_SHORTEST_LINE_TOKENS = 8
+_MOST_GATES = 20
+_RECENT_WORK = 8
+_MOST_ON_SUBJECT = 12
+_WHO = {
+    "person": "a person",
+    "document": "record",
+    "panel": "the panel",
+    "note": "agent's note",
+    "unreviewed": "unreviewed",
+}
+_ALWAYS_ON = "project = ?1 AND always_on AND authority != 'unreviewed' AND status NOT IN ('retracted', 'superseded')"
+_STANDING = """(project = ?1 OR authority = 'person' AND project IN (SELECT value FROM json_each(?2)))
+    AND (kind = 'record' OR kind = 'decision' AND type = 'standing'
+         OR kind = 'knowledge' AND type IN ('decision', 'constraint'))
+    AND authority != 'unreviewed' AND status NOT IN ('retracted', 'superseded', 'deprecated')"""
+
+
+async def brief(context: Context, request: Brief) -> BriefReply:
+    rooms, place = context.rooms, await caught_up(context, request)
+    scope = context.scope(place.project_id)
+    related = await on_subject(context, place, request, [scope], _MOST_ON_SUBJECT)
+    waiting = await rooms.index.read(lambda db: view.in_state(db, ["escalated", "needs_revision"], scope.project))
+    gates = [_gate_line(gate) for gate in await rooms.gates.load_all(waiting[:_MOST_GATES])]
+    # No more is read than could fit, so the cost does not grow with memory.
+    most = request.budget // _SHORTEST_LINE_TOKENS
+    rules, blockers, steps, recent, standing = await rooms.index.read(lambda db: _from_memory(db, scope, related, most))
+    subject = one_line(request.about or request.path or "", 80)
+    sections = [
+        rules,
+        Section(f"On {subject}", "entries on the subject", list(map(_line, related)), len(related), weight=4),
+        blockers,
+        Section("Gates waiting", "gates waiting", gates, len(waiting)),
+        steps,
+        recent,
+        standing,
+    ]
+    briefing = compose(sections, request.budget)
+    return BriefReply(text=briefing.text, tokens=estimate_tokens(briefing.text), left_out=briefing.left_out)
+
+
+def _from_memory(db: Database, scope: Scope, related: Sequence[entries.Listing], most: int) -> list[Section]:
+    def of_entries(heading: str, condition: str, order: str, *values: object) -> Section:
+        total = db.execute(f"SELECT count(*) FROM entries WHERE {condition}", values).fetchone()[0]
+        found = entries.select(db, f"{condition} ORDER BY {order} LIMIT {most}", *values)
+        return Section(heading, heading.lower(), list(map(_line, found)), total, weight=3)
+
+    def of_log(heading: str, noun: str, wanted: Filter, limit: int) -> Section:
+        found = [entries.listing(db, each) for each in wanted.latest(db, scope.project, limit)]
+        return Section(heading, noun, list(map(_log_line, found)), wanted.count(db, scope.project))
+
+    unseen = f"{_STANDING} AND id NOT IN (SELECT value FROM json_each(?3))"
+    return [
+        of_entries("Always-on rules", _ALWAYS_ON, "authority = 'note', source", scope.project),
+        of_log("Open blockers", "open blockers", Filter(["blocker"], only_open=True), most),
+        of_log("Next steps", "next steps", Filter(["next_step"], only_open=True), most),
+        of_log("Where work stopped", "older log entries", Filter(["decision", "output", "milestone"]), _RECENT_WORK),
+        of_entries(
+            "Standing decisions",
+            unseen,
+            "authority = 'person' DESC, authority = 'document' DESC, status = 'proposed', date DESC, position DESC",
+            *(scope.project, json.dumps(scope.peers), json.dumps([each.id for each in related])),
+        ),
+    ]
+
+
+def _line(entry: entries.Listing) -> str:
+    if entry.kind == "log":
+        return _log_line(entry)
+    says = (
+        entry.summary
+        if entry.kind == "decision" or entry.summary.startswith(entry.title)
+        else f"{entry.title}: {entry.summary}"
+    )
+    status = entry.status if entry.kind != "decision" and entry.status not in ("accepted", "unknown") else None
+    who = entry.source if entry.kind == "rules" else _WHO[entry.authority]
+    facts = ", ".join(filter(None, (who, status, entry.date, entry.id)))
+    return f"{one_line(says.removesuffix(': '), _LINE_CHARACTERS)} ({facts})"
+
+
+def _log_line(entry: entries.Listing) -> str:
+    what = {"decision": "an agent's own decision, not a verdict"}.get(
+        str(entry.type), str(entry.type).replace("_", " ")
+    )
+    return f"{entry.summary} ({what}{', closed' if entry.status == 'deprecated' else ''}, {entry.date}, {entry.id})"
+
+
+def _gate_line(gate: Gate) -> str:
+    waits_for = "a person" if gate.state == "escalated" else "the caller's revision"
+    return f"{one_line(gate.asked.question, 160)} (waits for {waits_for} since {gate.changed_at:%Y-%m-%d}, {gate.id})"

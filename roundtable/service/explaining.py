@@ -1,0 +1,180 @@
+"""What was decided about a subject, and why. It is put together from records, with no model."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sqlite_utils import Database
+
+from roundtable.api.briefing import Standing, Step, TopicReply, Topics, Why, WhyReply
+from roundtable.base.clipping import clip
+from roundtable.base.errors import InvalidInput
+from roundtable.gates import record
+from roundtable.memory import entries, topics
+from roundtable.memory.entries import Entry, Listing
+from roundtable.memory.recall import Scope
+from roundtable.protocol.gate import Gate
+from roundtable.protocol.outcomes import Ruling
+from roundtable.service.context import Context
+from roundtable.service.places import Place
+from roundtable.service.remembering import caught_up, entry_reply, on_subject
+
+_MOST_MATCHES = 8
+_CLOSE_MATCHES = 4
+_PART_CHARACTERS = 1200
+_WEIGHT = {"person": 2, "document": 2, "panel": 1}
+_DECISION = re.compile(r"decision(?! drivers)|outcome|finding|conclusion|resolution", re.IGNORECASE)
+_REASONS = re.compile(r"context|rationale|reason|drivers|motivation|problem|background|\bwhy\b", re.IGNORECASE)
+_AGAINST = re.compile(r"alternative|considered|dissent|rejected|negative|drawback|\bcons\b", re.IGNORECASE)
+
+
+async def list_topics(context: Context, request: Topics) -> list[TopicReply]:
+    projects = [scope.project for scope in _scopes(context, await caught_up(context, request), request.all_projects)]
+    found = await context.rooms.index.read(lambda db: topics.of_project(db, projects))
+    return [TopicReply(topic=each.name, decisions=each.entries, latest=each.latest) for each in found]
+
+
+async def why(context: Context, request: Why) -> WhyReply:
+    if not (request.about or request.path):
+        raise InvalidInput("Name a topic in `about`, or a `path`.")
+    place = await caught_up(context, request)
+    scopes = _scopes(context, place, request.all_projects)
+    matches = await on_subject(context, place, request, scopes, 3 * _MOST_MATCHES * min(len(scopes), 10))
+    by_project = await context.rooms.index.read(lambda db: _decisions_by_project(db, matches))
+    if not request.all_projects:
+        # The rulings of a group count here as the project's own.
+        by_project = {place.project_id: [each for each in matches if _is_decision(each)]} if by_project else {}
+    reply = WhyReply(standing=None, newer=[], elsewhere=[], history=[], notes=[])
+    for decisions in by_project.values():
+        await _explain(context, decisions[:_MOST_MATCHES], reply)
+    reply.history.sort(key=lambda step: step.date or "")
+    reply.notes = [entry_reply(each) for each in matches[:_MOST_MATCHES] if not _is_decision(each)]
+    return reply
+
+
+def _scopes(context: Context, place: Place, all_projects: bool) -> list[Scope]:
+    if all_projects:
+        return [Scope(project.id) for project in context.rooms.registry.all()]
+    return [context.scope(place.project_id)]
+
+
+def _is_decision(entry: Listing) -> bool:
+    decides = entry.kind in ("decision", "record") or (
+        entry.kind == "knowledge" and entry.type in ("decision", "constraint")
+    )
+    return decides and entry.authority in _WEIGHT and entry.status != "retracted"
+
+
+def _decisions_by_project(db: Database, matches: Sequence[Listing]) -> dict[str, list[Listing]]:
+    found: dict[str, list[Listing]] = {}
+    for entry in filter(_is_decision, matches):
+        found.setdefault(_project_of(db, entry.id), []).append(entry)
+    return found
+
+
+async def _explain(context: Context, matches: list[Listing], reply: WhyReply) -> None:
+    def read(db: Database) -> tuple[list[Listing], Entry | None, dict[str, str]]:
+        related = _with_their_chains(db, matches)
+        chosen = _in_force(related)
+        names = {each.id: context.rooms.registry.name_of(_project_of(db, each.id)) for each in related}
+        return related, entries.get(db, chosen.id) if chosen else None, names
+
+    related, chosen, names = await context.rooms.index.read(read)
+    gates = {
+        gate.id: gate
+        for gate in await context.rooms.gates.load_all([each.id for each in related if each.kind == "decision"])
+    }
+    # By the hour within a day, since the later of two rulings may undo the earlier.
+    in_order = sorted(related, key=lambda each: gates[each.id].changed_at.isoformat() if each.id in gates else "")
+    steps = {each.id: list(_steps(each, gates.get(each.id), names[each.id])) for each in in_order}
+    reply.history += [step for of_entry in steps.values() for step in of_entry]
+    if chosen is None:
+        return
+    standing = (
+        _of_gate(gates[chosen.id], chosen, names[chosen.id])
+        if chosen.id in gates
+        else _of_file(chosen, names[chosen.id])
+    )
+    if reply.standing:
+        reply.elsewhere.append(standing)
+        return
+    reply.standing = standing
+    reply.newer = [
+        steps[each.id][-1]
+        for each in matches[:_CLOSE_MATCHES]
+        if _holds(each)
+        and (each.date or "") > (chosen.date or "9")
+        and _WEIGHT[each.authority] >= _WEIGHT[chosen.authority]
+    ]
+
+
+def _with_their_chains(db: Database, matches: list[Listing]) -> list[Listing]:
+    """Each match, then what replaced it and what it replaced."""
+    found: dict[str, Listing] = {}
+    waiting = matches[::-1]
+    while waiting:
+        if (entry := waiting.pop()).id not in found and _is_decision(entry):
+            found[entry.id] = entry
+            waiting += entries.select(db, "successor = ?", entry.id) + entries.select(db, "id = ?", entry.successor)
+    return list(found.values())
+
+
+def _holds(entry: Listing) -> bool:
+    return entry.status not in ("superseded", "deprecated") and entry.type not in ("once", "run")
+
+
+def _in_force(related: list[Listing]) -> Listing | None:
+    """The best match that holds. Of answers to one question, a person's comes before the panel's, then the latest."""
+    holding = list(filter(_holds, related))
+    rivals = [each for each in holding if each.title.casefold() == holding[0].title.casefold()]
+    # A yes says what is done, where a no rules out only one proposal.
+    return max(
+        rivals, key=lambda each: (_WEIGHT[each.authority], each.status != "rejected", each.date or ""), default=None
+    )
+
+
+def _project_of(db: Database, entry_id: str) -> str:
+    return str(db.execute("SELECT project FROM entries WHERE id = ?", [entry_id]).fetchone()[0])
+
+
+def _steps(entry: Listing, gate: Gate | None, project: str) -> Iterator[Step]:
+    about = {"project": project, "id": entry.id, "title": entry.title, "source": entry.source}
+    if gate is None or gate.ruling is None:
+        replaced = f" by {entry.successor}" if entry.successor else ""
+        yield Step(**about, date=entry.date, what="recorded" if entry.status == "unknown" else entry.status + replaced)
+        return
+    for earlier in gate.overturned:
+        yield Step(**about, date=gate.opened_at.date().isoformat(), what=f"{_ruled(gate, earlier)}; later overturned")
+    yield Step(**about, date=entry.date, what=_ruled(gate, gate.ruling))
+
+
+def _ruled(gate: Gate, ruling: Ruling) -> str:
+    return f"{record.outcome(gate, ruling).removesuffix('.')}: {clip(ruling.reasoning, 200)}"
+
+
+def _of_gate(gate: Gate, entry: Entry, project: str) -> Standing:
+    return Standing(
+        project=project,
+        entry=entry_reply(entry),
+        decision=record.summary(gate, _PART_CHARACTERS),
+        reasons=gate.ruling.reasoning if gate.ruling else "",
+        dissent=[f"{ballot.seat} ({ballot.counts_as}): {ballot.argument}" for ballot in record.dissent(gate)],
+        sources=[entry.source, *(passage.source for passage in record.cited(gate))],
+    )
+
+
+def _of_file(entry: Entry, project: str) -> Standing:
+    def under(heading: re.Pattern[str]) -> list[str]:
+        return [
+            clip(text.strip(), _PART_CHARACTERS)
+            for name, text in entry.sections
+            if heading.search(name) and text.strip()
+        ]
+
+    return Standing(
+        project=project,
+        entry=entry_reply(entry),
+        decision=next(iter(under(_DECISION)), entry.summary or entry.title),
+        reasons="\n\n".join(under(_REASONS)[:2]),
+        dissent=under(_AGAINST)[:2],
+        sources=[entry.source],
+    )
