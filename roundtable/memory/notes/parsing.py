@@ -16,6 +16,7 @@ from roundtable.memory.records.values import stem_of
 
 Tier = Literal["always", "active", "reference", "archive"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
+WHY, HOW, CASES, EARLIER = "Why", "How to apply", "Cases", "Earlier versions"
 
 _SUMMARY_CHARACTERS = 200
 _UNCLOSED_FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n\s*+(?:title|name|tier|description|type|date|paths):", re.I)
@@ -32,6 +33,9 @@ class Note:
     paths: tuple[str, ...]
     sections: tuple[Section, ...]  # the fact has no heading; Why and How to apply are sections however they are marked
     is_status: bool = False  # it says how things stood on its date
+
+    def is_stale(self, today: datetime.date, after_days: int) -> bool:
+        return self.is_status and (self.date is None or (today - self.date).days > after_days)
 
     def section(self, heading: str) -> str:
         return next((each.text for each in self.sections if each.heading.lower() == heading.lower()), "")
@@ -84,9 +88,11 @@ def _sections(document: Document) -> tuple[Section, ...]:
         parts.append((plain(block.heading).removesuffix(":"), []))
         prose = set(block.prose)
         for line in block.text.split("\n"):
+            if parts[-1][0] == EARLIER and line.startswith(">"):
+                continue  # what was corrected must not be found, or cited, as if it held
             label = LABEL.match(line) if line in prose else None
             if label:
                 parts.append((label[1].capitalize(), []))
             parts[-1][1].append(line[label.end() :] if label else line)
     sections = (Section(heading, "\n".join(lines).strip("\n").rstrip()) for heading, lines in parts)
-    return tuple(section for section in sections if section.heading or section.text)
+    return tuple(section for section in sections if section.text or section.heading not in ("", EARLIER))
