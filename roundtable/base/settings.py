@@ -7,6 +7,7 @@ from pathlib import Path
 
 DAEMON_VARIABLES = (
     "ROUNDTABLE_MODEL",
+    "ROUNDTABLE_EMBEDDINGS",
     "ROUNDTABLE_MAX_CALLS",
     "ROUNDTABLE_CONTEXT_TOKENS",
     "ANTHROPIC_API_KEY",
@@ -33,6 +34,9 @@ def anchored(environ: Mapping[str, str]) -> dict[str, str]:
     found = {}
     if specs := environ.get("ROUNDTABLE_MODEL"):
         found["ROUNDTABLE_MODEL"] = with_absolute_folders(specs)
+    embeddings = environ.get("ROUNDTABLE_EMBEDDINGS", "").strip()
+    if embeddings not in ("", "off") and os.path.isdir(folder := os.path.expanduser(embeddings)):  # noqa: PTH111, PTH112 - never raise
+        found["ROUNDTABLE_EMBEDDINGS"] = str(Path(folder).resolve())
     if cache := environ.get("HF_HOME"):
         found["HF_HOME"] = str(Path(os.path.expandvars(cache)).expanduser().absolute())
     return found

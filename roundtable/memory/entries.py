@@ -1,23 +1,27 @@
 """Entries in the index: everything that a project knows, in one table with its full text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from sqlite_utils import Database
 
+from roundtable.memory.ranking import fulltext
+from roundtable.memory.ranking.fulltext import Terms as Terms
 from roundtable.protocol.passage import Authority, Passage, Status
-from roundtable.protocol.words import terms
+from roundtable.protocol.values import digest
 
 # A decision is a gate's. Records, knowledge, rules and docs are files; notes and the log are agents' and people's own.
 Kind = Literal["decision", "record", "knowledge", "rules", "doc", "note", "log"]
 
-SCHEMA = """
+# A number is never used twice, so that what is kept outside the index can follow it by number.
+SCHEMA = f"""
     CREATE TABLE entries (
-        number INTEGER PRIMARY KEY, id TEXT UNIQUE, project TEXT, kind TEXT, title TEXT, status TEXT, date TEXT,
-        source TEXT, authority TEXT, position INTEGER, successor TEXT, type TEXT, summary TEXT, always_on INTEGER,
-        personal INTEGER, pending TEXT, topics TEXT, paths TEXT, text TEXT, sections TEXT
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, project TEXT, kind TEXT, title TEXT, status TEXT,
+        date TEXT, source TEXT, authority TEXT, position INTEGER, successor TEXT, type TEXT, summary TEXT,
+        always_on INTEGER, personal INTEGER, pending TEXT, topics TEXT, paths TEXT, text TEXT, sections TEXT
     );
     CREATE INDEX entries_by_kind ON entries (project, kind, date);
     CREATE INDEX entries_always_on ON entries (project) WHERE always_on;
@@ -26,7 +30,10 @@ SCHEMA = """
     CREATE INDEX labels_by_entry ON entry_labels (number);
     CREATE INDEX labels_by_value ON entry_labels (project, label, value);
     CREATE INDEX entries_by_position ON entries (project, position);
-    CREATE VIRTUAL TABLE entry_terms USING fts5(shelf, title, body, tokenize = "ascii tokenchars '-'");
+    CREATE INDEX entries_by_source ON entries (project, source);
+    CREATE INDEX entries_by_authority ON entries (project, authority, kind, date);
+    CREATE TABLE removed_entries (shelf INTEGER, number INTEGER, text_hash TEXT);
+    {fulltext.SCHEMA}
 """
 
 
@@ -64,21 +71,17 @@ class Entry(Listing):
         return cls(id=passage.entry, kind="decision", sections=[("", passage.text)], **about, **more)
 
 
-def shelf(project: str, authority: Authority) -> str:
-    """One full-text token for a project's entries of one authority."""
-    return f"{project}-{authority}"
+_watchers: list[Callable[[], None]] = []
 
 
-@dataclass(frozen=True)
-class Terms:
-    """What an entry is found by."""
-
-    title: str
-    body: str
-
-    @classmethod
-    def of(cls, title: str, body: str) -> "Terms":
-        return cls(" ".join(terms(title)), " ".join(terms(body)))
+@contextmanager
+def watched(on_change: Callable[[], None]) -> Iterator[None]:
+    """It is called on the index's thread whenever an entry is put or removed."""
+    _watchers.append(on_change)
+    try:
+        yield
+    finally:
+        _watchers.remove(on_change)
 
 
 def put(db: Database, project: str, entry: Entry, found_by: Terms, *, position: int) -> None:
@@ -88,17 +91,31 @@ def put(db: Database, project: str, entry: Entry, found_by: Terms, *, position: 
     number = db.execute(f"INSERT INTO entries ({', '.join(row)}) VALUES (:{', :'.join(row)})", row).lastrowid
     labels = [*(("topic", topic) for topic in entry.topics), *(("path", path) for path in entry.paths)]
     db.conn.executemany("INSERT INTO entry_labels VALUES (?, ?, ?, ?)", [(number, project, *each) for each in labels])
-    db.execute(
-        "INSERT INTO entry_terms (rowid, shelf, title, body) VALUES (?, ?, ?, ?)",
-        [number, shelf(project, entry.authority), found_by.title, found_by.body],
-    )
+    assert number
+    text_hash = digest(entry.kind, entry.title, row["sections"] if entry.sections else entry.text)
+    fulltext.add(db, number, (project, entry.authority, entry.kind, entry.personal), found_by, text_hash)
+    _announce()
 
 
 def remove(db: Database, entry_id: str) -> None:
     if known := db.execute("SELECT number FROM entries WHERE id = ?", [entry_id]).fetchone():
-        db.execute("DELETE FROM entry_terms WHERE rowid = ?", known)
+        db.execute(
+            "INSERT INTO removed_entries SELECT shelf, number, text_hash FROM entry_terms WHERE number = ?", known
+        )
+        fulltext.remove(db, *known)
         db.execute("DELETE FROM entry_labels WHERE number = ?", known)
         db.execute("DELETE FROM entries WHERE number = ?", known)
+        _announce()
+
+
+def _announce() -> None:
+    for on_change in _watchers:
+        on_change()
+
+
+def numbered(db: Database, number: int) -> Entry | None:
+    known = db.execute("SELECT id FROM entries WHERE number = ?", [number]).fetchone()
+    return get(db, *known) if known else None
 
 
 def get(db: Database, entry_id: str) -> Entry | None:

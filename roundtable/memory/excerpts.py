@@ -10,8 +10,8 @@ from functools import lru_cache
 from roundtable.base.errors import InvalidInput
 from roundtable.base.redaction import redact
 from roundtable.memory.entries import Entry
+from roundtable.memory.ranking.query import Query
 from roundtable.memory.reading import read_working_file
-from roundtable.memory.recall import Query
 from roundtable.protocol.calls import estimate_tokens
 from roundtable.protocol.passage import Passage
 from roundtable.protocol.words import terms
@@ -44,7 +44,7 @@ def as_passage(entry: Entry, query: Query, tokens: int) -> Passage:
 
 def beside_the_checkout(entry: Entry, passage: Passage, checkout: Checkout | None, tokens: int) -> list[Passage]:
     """The passage, and after it what the work under review does to its file."""
-    if entry.kind != "record" or (checkout is None and not entry.source.startswith("/")):
+    if not entry.id.startswith("r-") or (checkout is None and not entry.source.startswith("/")):
         return [passage]
     try:
         working = read_working_file(entry.source, checkout)

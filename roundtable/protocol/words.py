@@ -20,6 +20,10 @@ _COMMON = frozenset(
     that the their them then there these they this those to too under until us ve very was we were what when where
     whether which while who whom why will with would yes you your""".split()  # noqa: SIM905
 )
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_HUMPED = re.compile(r"\b[A-Za-z][a-z\d]*[A-Z]\w*")
+_CAMEL_CASE = re.compile(r"\b[a-z]{2,}(?:[A-Z][a-z\d]+)+\b")
+_HAN = re.compile("[\u3400-\u9fff]")
 _MAX_WORD = 64
 _per_thread = threading.local()
 
@@ -41,6 +45,17 @@ def terms(text: str) -> list[str]:
         _per_thread.stemmer = Stemmer.Stemmer("english")
     stems: list[str] = _per_thread.stemmer.stemWords([word for word in words(text) if word not in _COMMON])
     return stems
+
+
+def index_terms(text: str) -> list[str]:
+    """Its terms, and the parts by which it may also be sought: each hump of an identifier, each Chinese character."""
+    humps = (_HUMP.sub(" ", word) for word in _HUMPED.findall(text) if not word.isupper())
+    return terms(" ".join([text, *humps, *_HAN.findall(text)]))
+
+
+def query_terms(text: str) -> list[str]:
+    """`userId` is sought as `user_id` is. A name such as PostgreSQL stays whole."""
+    return terms(_CAMEL_CASE.sub(lambda word: _HUMP.sub(" ", word[0]), text))
 
 
 def keywords(text: str) -> list[str]:

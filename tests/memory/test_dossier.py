@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from roundtable.memory import excerpts
 from roundtable.memory.entries import Entry
-from roundtable.memory.recall import Query
+from roundtable.memory.ranking.query import Query
+from roundtable.panel.dossier import SUMMARY_REMARK
 from roundtable.protocol.calls import estimate_tokens
 from tests.memory.helpers import dossier, queue_record
 
@@ -13,7 +14,8 @@ FILLER = "The weather was mild that year and nobody minded."
 
 
 def excerpt(sections, tokens):
-    entry = Entry("r-1", "record", "T", "accepted", None, "a.md", "document", None, "", sections)
+    about = {"status": "accepted", "date": None, "authority": "document"}
+    entry = Entry(id="r-1", kind="record", title="T", source="a.md", text="", sections=sections, **about)
     return excerpts.as_passage(entry, Query.of_text("job queue"), tokens).text
 
 
@@ -50,7 +52,7 @@ def test_a_dossier_keeps_to_its_budget_and_a_draft_does_not_crowd_out_a_record(c
     passages = dossier(agent)
     assert {passage["authority"] for passage in passages} == {"document"}
     assert sum(estimate_tokens(passage["text"]) for passage in passages) <= 800
-    assert all("[…]" in passage["text"] for passage in passages)
+    assert all("[…]" in passage["text"] for passage in passages if passage["remark"] != SUMMARY_REMARK)
 
 
 def test_an_excerpt_has_the_decision_and_what_is_near_the_gate_with_gaps_marked():

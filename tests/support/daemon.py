@@ -14,6 +14,8 @@ from roundtable.base.home import Home
 from roundtable.client import Client
 
 _INHERITED_SETTINGS = ("ROUNDTABLE_", "ANTHROPIC_", "OPENAI_", "CLAUDE_")
+# Recall is by full text, which is quick and needs no download, unless a test asks for a model.
+os.environ["ROUNDTABLE_EMBEDDINGS"] = "off"
 COMMAND = (sys.executable, "-m", "roundtable")
 
 
@@ -47,7 +49,8 @@ class Daemon:
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": "not-a-real-key",
         }
-        wanted = inherited | (scripted if model_url else {}) | {"ROUNDTABLE_HOME": str(home)} | settings
+        own = {"ROUNDTABLE_HOME": str(home), "ROUNDTABLE_EMBEDDINGS": "off"}
+        wanted = inherited | (scripted if model_url else {}) | own | settings
         self.environ = {name: value for name, value in wanted.items() if value is not None}
 
     def spawn(self, *arguments, cwd=None, **environ):

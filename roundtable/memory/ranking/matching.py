@@ -1,0 +1,85 @@
+"""A query's shortlist, with what words and meaning each say of every entry on it."""
+
+import json
+import posixpath
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from roundtable.memory.ranking.fulltext import Lookup, Overlap, Shelf
+from roundtable.memory.ranking.meaning import Sense
+from roundtable.memory.ranking.query import Query
+from roundtable.memory.ranking.space import Space
+from roundtable.protocol.passage import Authority, Status
+
+_MOST_PATHS = 500
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    project: str
+    authority: Authority
+    status: Status
+    date: str | None
+    words: Overlap
+    similarity: float | None  # None unless both it and the query have vectors
+    covers_a_path: bool
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Shelves whose entries compete for the same places on the shortlist."""
+
+    shelves: Sequence[Shelf]
+    places: int  # for words, and as many for meaning
+
+
+class Matcher:
+    def __init__(self, db: Database, space: Space, query: Query, sense: Sense | None, shelves: Sequence[Shelf]) -> None:
+        self._db, self._space, self._sense = db, space, sense
+        self._lookup = Lookup(db, query.terms, shelves)
+        self._paths = json.dumps(_with_their_folders(query.paths[:_MOST_PATHS]))
+
+    def shortlist(self, pools: Sequence[Pool]) -> list[Match]:
+        numbers: set[int] = set()
+        for pool in pools:
+            numbers.update(self._lookup.shortlist(pool.shelves, pool.places), self._about_the_paths(pool))
+            if self._sense:
+                numbers.update(self._space.shortlist(self._sense.vector, pool.shelves, pool.places))
+        return self.match(numbers)
+
+    def match(self, numbers: Collection[int]) -> list[Match]:
+        """Latest first."""
+        rows = self._db.execute(
+            """SELECT id, project, authority, status, date, text_hash, length, hashes, weights, EXISTS (
+                   SELECT 1 FROM entry_labels INDEXED BY labels_by_entry WHERE number = entries.number
+                   AND label = 'path' AND value IN (SELECT value FROM json_each(:paths)))
+               FROM entries JOIN entry_terms USING (number)
+               WHERE number IN (SELECT value FROM json_each(:numbers)) ORDER BY number DESC""",
+            {"paths": self._paths, "numbers": json.dumps(list(numbers))},
+        ).fetchall()
+        similar = self._space.similarities(self._sense.vector, [row[5] for row in rows]) if self._sense else {}
+        return [
+            Match(entry_id, project, authority, status, date, self._lookup.overlap(*terms), similar.get(text), covers)
+            for entry_id, project, authority, status, date, text, *terms, covers in rows
+        ]
+
+    def _about_the_paths(self, pool: Pool) -> list[int]:
+        if self._paths == "[]":
+            return []
+        query = """SELECT number FROM entry_labels CROSS JOIN entry_terms USING (number)
+                   WHERE project = ? AND label = 'path' AND value IN (SELECT value FROM json_each(?)) AND shelf = ?
+                   ORDER BY length(value) DESC, number DESC LIMIT ?"""
+        return [
+            number
+            for shelf in pool.shelves
+            for (number,) in self._db.execute(query, [shelf.project, self._paths, shelf.number, pool.places])
+        ]
+
+
+def _with_their_folders(paths: Sequence[str]) -> list[str]:
+    split = (posixpath.normpath(path).strip("/").split("/")[:32] for path in paths)
+    leading = {"/".join(parts[: depth + 1]) for parts in split for depth in range(len(parts))}
+    return sorted({*leading, *(f"{path}/" for path in leading)})
