@@ -10,13 +10,14 @@ from itertools import pairwise
 
 from roundtable.base.errors import InvalidInput
 from roundtable.base.redaction import redact
-from roundtable.memory.notes.parsing import CASES, EARLIER, HOW, LABEL, WHY, Tier, parse_note
+from roundtable.memory.notes.parsing import CASES, EARLIER, HOW, LABEL, WHY, Tier, is_part, parse_note
 from roundtable.memory.records.front_matter import split_front_matter
 
 _NAME_BYTES = 80
 _NAMES_OF_OTHER_FILES = re.compile(r"readme.{0,6}|memory|index|toc|contents|summary|template|license|changelog|")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*$")
+_COMMENT = re.compile(r"<!--.*?(?:-->|$)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 
 
@@ -122,8 +123,9 @@ def _span(lines: list[str], heading: str) -> tuple[int, int]:
     marks = [*_marks(lines), (len(lines), EARLIER, 0)]
     if not heading:
         first, name, height = marks[0]
-        is_title = height and name.lower() not in (each.lower() for each in (WHY, HOW, CASES, EARLIER))
-        return (first + height, marks[1][0]) if is_title and not "".join(lines[:first]).strip() else (0, first)
+        is_top = height and lines[first + height - 1].lstrip().startswith(("# ", "="))
+        is_title = is_top and not is_part(name) and not _COMMENT.sub("", "".join(lines[:first])).strip()
+        return (first + height, marks[1][0]) if is_title else (0, first)
     for (start, name, _), (end, _, _) in pairwise(marks):
         if name.lower() == heading.lower():
             return start, end

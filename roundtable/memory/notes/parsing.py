@@ -3,16 +3,17 @@
 import datetime
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from roundtable.base.clipping import one_line
 from roundtable.base.errors import InvalidInput
 from roundtable.memory.records import Section
 from roundtable.memory.records.dates import first_date
-from roundtable.memory.records.document import Document, read_document
+from roundtable.memory.records.front_matter import split_front_matter
 from roundtable.memory.records.inline import plain
-from roundtable.memory.records.values import stem_of
+from roundtable.memory.records.markdown import markdown_blocks
+from roundtable.memory.records.values import Block, stem_of
 
 Tier = Literal["always", "active", "reference", "archive"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
@@ -43,17 +44,19 @@ class Note:
 
 def parse_note(text: str, name: str) -> Note:
     """`name` is the file's name. Raises InvalidInput if the text cannot be a note."""
-    document = read_document(text, name)
-    if fault := document.front_matter.fault:
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    front_matter, body = split_front_matter(text)
+    if fault := front_matter.fault:
         raise InvalidInput(f"its front matter cannot be read: {fault}")
-    if not document.front_matter.fields and _UNCLOSED_FRONT_MATTER.match(text.lstrip("\ufeff").replace("\r", "\n")):
+    if not front_matter.fields and _UNCLOSED_FRONT_MATTER.match(text):
         raise InvalidInput("its front matter has no closing `---`")
     lists: dict[str, list[str]] = defaultdict(list)
-    for key, value in document.front_matter.fields:
+    for key, value in front_matter.fields:
         lists[key.strip().lower()] += filter(None, [" ".join(value.split())])
     said = defaultdict(str, {key: values[0] for key, values in lists.items() if values})
-    sections = _sections(document)
-    title = said["title"] or plain(document.heading) or _spelt_out(said["name"])
+    heading, blocks = _titled(markdown_blocks(body))
+    sections = _sections(blocks)
+    title = said["title"] or plain(heading) or _spelt_out(said["name"])
     stated_summary = said["summary"] or said["description"]
     if not (title or stated_summary or sections):
         raise InvalidInput("it is empty")
@@ -82,9 +85,21 @@ def _spelt_out(name: str) -> str:
     return spelt[:1].upper() + spelt[1:]
 
 
-def _sections(document: Document) -> tuple[Section, ...]:
+def is_part(heading: str) -> bool:
+    return heading.lower().removesuffix(":") in (part.lower() for part in (WHY, HOW, CASES, EARLIER))
+
+
+def _titled(blocks: list[Block]) -> tuple[str, list[Block]]:
+    """Only a top heading at the very start is a title: a note often opens with its fact, and has headings later."""
+    opening, *rest = blocks
+    if opening.text.strip() or not rest or rest[0].level != 1 or is_part(rest[0].heading):
+        return "", blocks
+    return rest[0].heading, [replace(rest[0], heading=""), *rest[1:]]
+
+
+def _sections(blocks: list[Block]) -> tuple[Section, ...]:
     parts: list[tuple[str, list[str]]] = []
-    for block in (document.opening, *document.blocks):
+    for block in blocks:
         parts.append((plain(block.heading).removesuffix(":"), []))
         prose = set(block.prose)
         for line in block.text.split("\n"):
