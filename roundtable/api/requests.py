@@ -56,6 +56,12 @@ class AttachedFile(Request):
     name: Annotated[FilePath, AfterValidator(clean)]
     text: LongText
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.text.strip():
+            raise ValueError(f"the attachment {self.name[:200]} is empty")
+        return self
+
 
 Attachments = Annotated[list[AttachedFile], Field(max_length=limits.ATTACHMENTS)]
 
@@ -77,6 +83,9 @@ class Ask(Where, Keyed):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        # What was to write it has most likely failed, and a yes to the bare question would be taken as a yes to it.
+        if self.proposal is not None and not self.proposal.strip() and not self.options:
+            raise ValueError("The proposal is empty. Give its text, or leave it out.")
         require_size(self.proposal or "", *(attachment.text for attachment in self.attachments))
         if len(self.options) == 1 or len(self.options) > len(OPTION_IDS):
             raise ValueError(f"options: a choice needs 2 to {len(OPTION_IDS)} options, not {len(self.options)}")
@@ -93,6 +102,7 @@ class Answer(Keyed):
     version: int | None = Field(None, description="The version of the proposal that the person read.")
     scope: Scope = "standing"
     proposal: LongText | None = Field(None, description="The person's own wording of the proposal.")
+    as_asked: bool = Field(False, description="Rule on the proposal as first asked, not on its revision.")
 
 
 class Revise(Keyed):

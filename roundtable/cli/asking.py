@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from roundtable.base import limits
-from roundtable.base.errors import InvalidInput
 from roundtable.cli.common import Session, command, read_file
 from roundtable.cli.gate_text import show_gate
-from roundtable.cli.watching import exit_status, see_through
+from roundtable.cli.watching import see_through
+from roundtable.client import Outcome
 
 Command = Callable[..., int | None]
 
@@ -34,16 +34,12 @@ def read_proposal(text: str | None, file: str | None) -> str | None:
     if text is not None and file is not None:
         raise click.UsageError("Give --proposal or --proposal-file, not both.")
     source = "-" if text == "-" else file
-    proposal = text if source is None else read_file(source, limits.PROPOSAL_BYTES)
-    # What was to write it has most likely failed, and a yes to the bare question would be taken as a yes to it.
-    if proposal is not None and not proposal.strip():
-        raise InvalidInput("The proposal is empty. Give its text, or leave the option out.")
-    return proposal
+    return text if source is None else read_file(source, limits.PROPOSAL_BYTES)
 
 
 def absolute(paths: tuple[str, ...]) -> list[str]:
     """The daemon makes them relative to the repository's top, wherever the command was run."""
-    return [str(Path(path).resolve()) for path in paths]
+    return [str(Path(path).absolute()) for path in paths]
 
 
 def _attachments(files: tuple[str, ...]) -> dict[str, str]:
@@ -93,7 +89,7 @@ def ask(
         origin="cli",
         **fields,
     )
-    return exit_status(see_through(session, gate, for_person=for_person, timeout=timeout))
+    return Outcome.of(see_through(session, gate, for_person=for_person, timeout=timeout))
 
 
 @command("wait")
@@ -101,7 +97,7 @@ def ask(
 @click.option("--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting after this long.")
 def wait(session: Session, gate_id: str, timeout: float | None) -> int:
     """Wait for the panel or a person to settle a gate. The exit status is as for `ask`."""
-    return exit_status(see_through(session, session.client.show(gate_id), for_person=True, timeout=timeout))
+    return Outcome.of(see_through(session, session.client.show(gate_id), for_person=True, timeout=timeout))
 
 
 @command("revise")
@@ -126,8 +122,7 @@ def revise(
     if text is None and not attach:
         raise click.UsageError("Give the changed version with --proposal, --proposal-file or --attach.")
     revised = session.client.revise(gate_id, proposal=text, attachments=_attachments(attach) or None)
-    ended = see_through(session, revised, for_person=for_person, timeout=timeout)
-    return exit_status(ended, own_revision=revised["version"])
+    return Outcome.of(see_through(session, revised, for_person=for_person, timeout=timeout))
 
 
 @command("withdraw")

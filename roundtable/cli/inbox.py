@@ -8,7 +8,8 @@ from roundtable.cli.asking import absolute, proposal_options, read_proposal
 from roundtable.cli.common import Session, command
 from roundtable.cli.gate_text import show_brief, show_gate
 from roundtable.cli.screen import Screen
-from roundtable.cli.watching import exit_status, see_through
+from roundtable.cli.watching import see_through
+from roundtable.client import Outcome
 from roundtable.client.wire import Json
 
 _show = partial(show_gate, hints=False)
@@ -53,7 +54,6 @@ def answer(
     gate_id: str,
     choice: str,
     reason: str,
-    as_asked: bool,
     proposal: str | None,
     proposal_file: str | None,
     key: str | None,
@@ -65,10 +65,6 @@ def answer(
     you approve your own wording.
     """
     text = read_proposal(proposal, proposal_file)
-    if as_asked:
-        if text is not None:
-            raise click.UsageError("Give --as-asked or your own proposal, not both.")
-        text = session.client.show(gate_id)["asked_proposal"]
     session.emit(session.client.answer(gate_id, choice, reason=reason, key=key, proposal=text, **fields), _show)
 
 
@@ -79,7 +75,7 @@ def rerun(session: Session, gate_id: str) -> int:
 
     It gets a fresh dossier, and today's policy and models. The exit status is as for `ask`.
     """
-    return exit_status(see_through(session, session.client.rerun(gate_id)))
+    return Outcome.of(see_through(session, session.client.rerun(gate_id)))
 
 
 @command("rule")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from roundtable.base.errors import RoundtableError
 from roundtable.cli.common import Session, count
 from roundtable.cli.gate_text import panel_line, show_ballot, show_brief, show_gate
-from roundtable.client import Outcome, Request
+from roundtable.client import Request
 from roundtable.client.wire import Json
 
 if TYPE_CHECKING:
@@ -34,13 +34,6 @@ def see_through(session: Session, gate: Json, *, for_person: bool = False, timeo
     else:
         session.emit(current | {"warnings": gate["warnings"]}, partial(show_gate, hints=session.reader_is_a_person))
     return current
-
-
-def exit_status(gate: Json, *, own_revision: int | None = None) -> Outcome:
-    """To the caller who sent version `own_revision`, a plain approval of that version is an approval as asked."""
-    outcome = Outcome.of(gate)
-    as_sent = gate["version"] == own_revision and gate["decided_by"] == "panel" and not gate["fixes"]
-    return Outcome.APPROVED if outcome is Outcome.CHANGED and as_sent else outcome
 
 
 class _Watcher:

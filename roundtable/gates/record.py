@@ -48,13 +48,14 @@ def is_evidence(gate: Gate) -> bool:
 
 def as_passage(gate: Gate) -> Passage:
     ruling = gate.ruling
+    by_person = ruling.by == "human" if ruling else bool(gate.instructions)
     return Passage(
         entry=gate.id,
         source=f"decision:{gate.id}" if ruling else f"gate:{gate.id}",
         title=one_line(gate.asked.question, 200),
         date=(gate.decided_at or gate.opened_at).date().isoformat(),
         status="proposed" if ruling is None else "accepted" if ruling.approves else "rejected",
-        authority="person" if ruling and ruling.by == "human" else "panel" if ruling else "note",
+        authority="person" if by_person else "panel" if ruling else "note",
         text="\n".join(_describe(gate)),
     )
 
@@ -89,6 +90,8 @@ def _describe(gate: Gate) -> list[str]:
 
 
 def outcome(gate: Gate, ruling: Ruling | None) -> str:
+    if ruling is None and gate.instructions:
+        return "A person sent this back with instructions, and has not approved it."
     if ruling is None:
         return "Withdrawn before a verdict." if gate.state == "withdrawn" else "Disputed, and not yet decided."
     who = "A person" if ruling.by == "human" else f"The panel ({ruling.margin})"

@@ -29,7 +29,9 @@ class GateView:
             decided_by TEXT, contest TEXT, forgotten INTEGER, opened_at TEXT, decided_at TEXT
         );
         CREATE INDEX gates_by_state ON gates (state, project, decided_at);
-        CREATE VIRTUAL TABLE contested USING fts5(project, question, plans, tokenize = "ascii tokenchars '-'");
+        CREATE VIRTUAL TABLE contested USING fts5(
+            project, question, plans, approved UNINDEXED, tokenize = "ascii tokenchars '-'"
+        );
     """
 
     def apply(self, db: Database, events: Sequence[Event], journal: Reader) -> None:
@@ -55,9 +57,15 @@ def _put(db: Database, gate: Gate) -> None:
     if contested:
         # Every version, a line each: what was refused may be a revision that is far from what was first asked.
         known_by = [wording for version in gate.versions for wording in wordings(gate.motion_at(version))]
+        approved = None
+        if ruling and ruling.amended and ruling.changes:
+            approved = wordings(gate.motion.model_copy(update={"proposal": ruling.proposal}))[-1]
+            # An approved text is no strike against its own repeat.
+            known_by = [each for each in known_by if each != approved] or known_by[:1]
+        question, plans = " ".join(known_by[0].question), "\n".join(" ".join(each.plan) for each in known_by)
         db.execute(
-            "INSERT INTO contested (rowid, project, question, plans) VALUES (?, ?, ?, ?)",
-            [number, gate.project, " ".join(known_by[0].question), "\n".join(" ".join(each.plan) for each in known_by)],
+            "INSERT INTO contested (rowid, project, question, plans, approved) VALUES (?, ?, ?, ?, ?)",
+            [number, gate.project, question, plans, approved and " ".join(approved.plan)],
         )
 
 
@@ -80,21 +88,26 @@ def earlier_tries(db: Database, gate: Gate) -> dict[str, Contest]:
     longest_first = sorted({term for wording in mine for term in wording.plan}, key=len, reverse=True)
     search = [*mine[0].question, *longest_first][:_QUERY_TERMS]
     candidates = db.execute(
-        """SELECT id, contest, number, question, plans FROM contested JOIN gates ON number = contested.rowid
+        """SELECT id, contest, number, question, plans, approved FROM contested JOIN gates ON number = contested.rowid
            WHERE contested MATCH ? AND id != ?""",
         [f'project: "{gate.project}"' + (f" AND ({match_any(search)})" if search else ""), gate.id],
     )
     tries = sorted(
         (
             (contested == "refused", number, gate_id, contested)
-            for gate_id, contested, number, question, plans in candidates
-            for plan in plans.split("\n")
+            for gate_id, contested, number, question, plans, approved in candidates
+            for earlier in (_wording(question, plan) for plan in plans.split("\n"))
             for wording in mine
-            if wording.nearly_repeats(Wording(frozenset(question.split()), frozenset(plan.split())))
+            if wording.nearly_repeats(earlier)
+            and not (approved and wording.is_nearer(_wording(question, approved), than=earlier))
         ),
         reverse=True,
     )
     return {gate_id: contested for _, _, gate_id, contested in tries}
+
+
+def _wording(question: str, plan: str) -> Wording:
+    return Wording(frozenset(question.split()), frozenset(plan.split()))
 
 
 def decided(

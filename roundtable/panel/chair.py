@@ -15,7 +15,7 @@ from roundtable.gates.claims import Rulings
 from roundtable.gates.repository import Change, Gates, now
 from roundtable.panel.convening import Convener
 from roundtable.panel.hearing import Hearings, sleep_towards
-from roundtable.panel.minutes import ACTOR, Minutes
+from roundtable.panel.minutes import ACTOR, SECONDS_BETWEEN_STORAGE_TRIES, Minutes
 from roundtable.protocol.ballot import Task
 from roundtable.protocol.events import Decided, Escalated
 from roundtable.protocol.gate import Gate
@@ -28,7 +28,6 @@ from roundtable.store.journal import Journal
 log = structlog.get_logger()
 
 _SECONDS_TO_FINISH_CALLS = 5
-_SECONDS_BETWEEN_STORAGE_TRIES = 2
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ class Chair:
                 log.info("gate_moved_on")
             except* Unavailable as errors:
                 log.error("storage_unavailable", error=str(errors.exceptions[0]))
-                await anyio.sleep(_SECONDS_BETWEEN_STORAGE_TRIES)
+                await anyio.sleep(SECONDS_BETWEEN_STORAGE_TRIES)
             except* Exception as errors:
                 log.exception("sitting_crashed")
                 await anyio.sleep(0 if unexpected is None else 60)
@@ -149,7 +148,7 @@ class Chair:
                 for task in tasks:
                     seats.start_soon(hear, task)
         except* Unavailable as errors:
-            # The index, which holds the spend. If it was the journal, this cannot be saved, and all is tried again.
+            # The index, which holds the spend.
             minutes.note(_without_memory(errors.exceptions[0]))
 
     async def _approve(self, minutes: Minutes, decided: Decided, rulings: Rulings) -> None:

@@ -25,7 +25,7 @@ from roundtable.protocol.gate import Gate
 from roundtable.protocol.outcomes import Breakdown, Escalation
 from roundtable.protocol.passage import Passage
 from roundtable.protocol.policy import KindRules, Policy
-from roundtable.protocol.routing import Contest, accept_is_advice
+from roundtable.protocol.routing import Contest, accept_is_advice, passed_over
 from roundtable.protocol.sitting import widened
 from roundtable.protocol.terms import Briefs, Terms
 from roundtable.store.index import Index
@@ -68,17 +68,19 @@ class Convener:
         room = _room_for_dossier(gate, briefs, capacities, policy.panel.dossier_tokens)
         try:
             async with self._gathering:
-                passages, tries = await self._gather(gate, room)
+                passages, tries, pinned = await self._gather(gate, room)
         except Unavailable as error:
             raise _CannotSit("memory", str(error)) from None
 
         can_rewrite = 2 * estimate_tokens(gate.motion.proposal) <= prompts.output_tokens(capacities["advocate"])
         embedded = any(capacity.embedded for capacity in capacities.values())
+        disputed = any(contest != "chosen" for contest in tries.values())
+        needs_all = disputed or gate.asked.unanimous or gate.asked.irreversible or rules.irreversible
         terms = Terms(
             policy=policy.hash,
             models={seat: capacity.spec for seat, capacity in capacities.items()},
             briefs=briefs,
-            quorum=3 if tries or gate.asked.irreversible or rules.irreversible else rules.quorum,
+            quorum=3 if needs_all else rules.quorum,
             autonomy=lineup.autonomy(rules) if rules.route != "human" else "advisory",
             revise=rules.revise if can_rewrite and not gate.asked.caller_revises else "caller",
             arbiter=policy.panel.arbiter,
@@ -88,6 +90,7 @@ class Convener:
             budget={key: limit for key, limit in policy.budget if math.isfinite(limit)},
             repeats=tuple(tries)[: dossier.MOST_PINNED],
             accept_is_advice=accept_is_advice(list(tries.values())),
+            passed_over=passed_over(gate.motion, pinned),
         )
         return Convened(terms=terms, dossier=passages, rulings_seen=rulings_seen)
 
@@ -97,14 +100,14 @@ class Convener:
         except ModelFailure as failure:
             raise _CannotSit(failure.fault.kind, f"The {seat} ({spec}) failed: {failure.fault.message}") from None
 
-    async def _gather(self, gate: Gate, tokens: int) -> tuple[tuple[Passage, ...], dict[str, Contest]]:
+    async def _gather(self, gate: Gate, tokens: int) -> tuple[tuple[Passage, ...], dict[str, Contest], list[Gate]]:
         checkout = await anyio.to_thread.run_sync(_checkout_of, gate)
         await self.memory.refresh(gate.project, checkout)
         tries = await self.index.read(lambda db: view.earlier_tries(db, gate))
         pinned = await self.gates.load_all(list(tries)[: dossier.MOST_PINNED])
         scope = Scope(gate.project, self.registry.peers_of(gate.project))
         gatherer = dossier.Gatherer(self.index, self.memory.recall)
-        return await gatherer.dossier(gate, scope, pinned, checkout, tokens), tries
+        return await gatherer.dossier(gate, scope, pinned, checkout, tokens), tries, pinned
 
 
 def _checkout_of(gate: Gate) -> Checkout | None:

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 
 import anyio
+import structlog
 
+from roundtable.base.errors import Unavailable
 from roundtable.gates.repository import Change, Gates
 from roundtable.gates.spend import Purse
 from roundtable.protocol.events import GateEvent
 from roundtable.protocol.gate import Gate
 from roundtable.store.events import Write
 
+log = structlog.get_logger()
+
 ACTOR = "panel"
+SECONDS_BETWEEN_STORAGE_TRIES = 2
 
 
 class Minutes:
@@ -33,7 +38,15 @@ class Minutes:
         self._guards += provided
 
     async def save(self) -> None:
-        """Return once all that has been noted is durable. After a failure, the minutes are of no further use."""
+        """Return once all that has been noted is durable. A ballot that was paid for outlasts a storage outage."""
+        while True:
+            try:
+                return await self._save_once()
+            except Unavailable as error:
+                log.error("storage_unavailable", error=str(error))
+                await anyio.sleep(SECONDS_BETWEEN_STORAGE_TRIES)
+
+    async def _save_once(self) -> None:
         with anyio.CancelScope(shield=True):
             async with self._saving:
                 if self._failure:
@@ -44,7 +57,11 @@ class Minutes:
                 self._change, self._guards = Change(unsaved.gate), []
                 try:
                     await self._gates.save(unsaved, actor=ACTOR, also=guards)
+                except Unavailable:
+                    self._change.drafts[:0], self._guards[:0] = unsaved.drafts, guards
+                    raise
                 except Exception as error:
+                    # Someone else has written to the gate: these minutes are of no further use.
                     self._failure = error
                     raise
 

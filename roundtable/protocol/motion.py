@@ -35,6 +35,7 @@ class Motion(Value, frozen=True):
     run: str | None = None
     at_least: Literal["panel", "human"] | None = None
     caller_revises: bool = False
+    unanimous: bool = False
 
     @property
     def approvals(self) -> tuple[str, ...]:
@@ -52,7 +53,13 @@ class Motion(Value, frozen=True):
 
     @property
     def digest(self) -> str:
-        return digest(self.model_dump(mode="json"))
+        # Without the defaults, so that a field added later changes no earlier motion's hash.
+        return digest(self.model_dump(mode="json", exclude_defaults=True))
+
+    @property
+    def was_redacted(self) -> bool:
+        texts = (self.question, self.plan, *(attachment.text for attachment in self.attachments))
+        return any("[redacted]" in text for text in texts)
 
     def read_choice(self, written: str) -> str | None:
         """The choice that a word, an option's id or an option's whole text names, in any letter case."""

@@ -11,7 +11,7 @@ from roundtable.protocol.gate import Gate
 from roundtable.protocol.motion import ACCEPT, Motion
 from roundtable.protocol.outcomes import Ruling
 from roundtable.protocol.policy import Policy
-from roundtable.protocol.words import terms
+from roundtable.protocol.words import terms, words
 
 # Fewer than this ("do it") say nothing by themselves.
 _FEW_TERMS = 3
@@ -49,6 +49,7 @@ def _is_precedent(motion: Motion, before: AskedBefore) -> bool:
     return (
         holds
         and not (motion.irreversible or motion.at_least)
+        and not motion.was_redacted  # two texts that differ may then read the same
         and before.gate.motion.attachments == motion.attachments
         and before.checkout_unchanged
         and not before.topic_ruled_since
@@ -81,17 +82,45 @@ def as_bypass(motion: Motion) -> Ruling:
     return Ruling(choice=ACCEPT, by="bypass", reasoning=reasoning, proposal=motion.proposal, scope="once")
 
 
-Contest = Literal["refused", "contested"]
+def tightened(motion: Motion, in_force: Policy, pending: Policy | None) -> Motion:
+    """A policy change that waits for a person loosens nothing meanwhile, but what it tightens applies at once."""
+    rules = in_force.rules_for(motion.kind)
+    wanted = pending.kinds.get(motion.kind, rules) if pending else rules
+    motion = motion.model_copy(
+        update={
+            "irreversible": motion.irreversible or rules.irreversible or wanted.irreversible,
+            "unanimous": wanted.quorum > rules.quorum,
+        }
+    )
+    if pending is None:
+        return motion
+    would_go = route(motion, pending.model_copy(update={"kinds": {motion.kind: wanted}}), None)
+    only_advises = wanted.autonomy != rules.autonomy and wanted.autonomy in ("advisory", "earned")
+    if would_go == "human" or (would_go == "panel" and only_advises):
+        return motion.model_copy(update={"at_least": "human"})
+    if would_go == "panel" and route(motion, in_force, None) == "bypass":
+        return motion.model_copy(update={"at_least": "panel"})
+    return motion
+
+
+# `chosen`: a person picked one of its options, and only a person may pick another.
+Contest = Literal["refused", "contested", "chosen"]
 
 
 def contest(gate: Gate) -> Contest | None:
     """Whether rewording this gate would be fishing for a yes, and whether it was a person who said no."""
     if gate.forgotten or gate.opened.route == "precedent":
         return None
-    if gate.ruling:
-        if gate.ruling.approves:
-            return None
-        return "refused" if gate.ruling.by == "human" else "contested"
+    ruling = gate.ruling
+    if ruling and not ruling.approves:
+        return "refused" if ruling.by == "human" or gate.instructions else "contested"
+    if ruling and ruling.changes:
+        # What was approved is not what was first asked, and that must not come back as if it had been.
+        return "refused" if gate.instructions or ruling.proposal != gate.motion.proposal else "contested"
+    if ruling:
+        return "chosen" if ruling.by == "human" and gate.asked.options and ruling.scope == "standing" else None
+    if gate.instructions:
+        return "refused"
     ballots = [ballot for round_ in gate.rounds for ballot in round_.ballots]
     disputed = (
         gate.opened.route == "human"
@@ -104,13 +133,26 @@ def contest(gate: Gate) -> Contest | None:
 
 
 def accept_is_advice(earlier_tries: Sequence[Contest]) -> bool:
-    return "refused" in earlier_tries or len(earlier_tries) >= 2
+    return "refused" in earlier_tries or earlier_tries.count("contested") >= 2
+
+
+def passed_over(motion: Motion, earlier: Sequence[Gate]) -> tuple[str, ...]:
+    """This gate's options, but for the nearest to what a person last chose on nearly the same question."""
+    for gate in earlier:
+        if gate.ruling and gate.ruling.by == "human" and gate.ruling.approves and gate.asked.options and motion.options:
+            [chosen] = (frozenset(words(each.text)) for each in gate.asked.options if each.id == gate.ruling.choice)
+            nearness = {option.id: _overlap(chosen, frozenset(words(option.text))) for option in motion.options}
+            return tuple(choice for choice, near in nearness.items() if near < max(0.5, *nearness.values()))
+    return ()
 
 
 @dataclass(frozen=True)
 class Wording:
     question: frozenset[str]
     plan: frozenset[str]
+
+    def is_nearer(self, approved: "Wording", than: "Wording") -> bool:
+        return _overlap(self.plan, approved.plan) > _overlap(self.plan, than.plan)
 
     def nearly_repeats(self, earlier: "Wording") -> bool:
         """The same plan in other words, under another question, or buried in padding. A new plan is no repeat."""

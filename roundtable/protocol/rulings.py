@@ -20,6 +20,7 @@ def answer(
     version: int | None,
     proposal: str | None,
     revision_deadline: datetime,
+    as_asked: bool = False,
 ) -> events.Answered | events.RevisionWanted:
     require_allowed(gate, "answered")
     if version is not None and version != gate.version:
@@ -27,8 +28,14 @@ def answer(
     chosen = _read_choice(gate, choice, also=(REVISE,))
     if proposal is not None and chosen not in gate.asked.approvals:
         raise InvalidInput(f"Your own text goes only with an approval. With `{chosen}`, put it in the reason.")
+    if proposal is not None and (as_asked or not proposal.strip()):
+        raise InvalidInput("Your own text cannot be empty, or go with a ruling on the proposal as first asked.")
     if chosen == REVISE:
         return events.RevisionWanted(deadline=revision_deadline, instructions=reason, person=person)
+    if as_asked and gate.motion.attachments != gate.asked.attachments:
+        raise InvalidInput(f"The caller has replaced gate {gate.id}'s attachments, so its first version is gone.")
+    if as_asked and gate.changes:
+        proposal = gate.asked.proposal
     advice = gate.escalation.advice if gate.escalation else None
     # The brief shows the panel's conditions as part of its advice, so following the advice takes them too.
     fixes = advice.fixes if advice and advice.choice == chosen and proposal is None else ()

@@ -106,7 +106,7 @@ def _verdict(gate: Gate, settled: Settled) -> Conclude:
         fixes=settled.fixes if gate.changes or not settled.plain else (),
         margin=f"{votes}-{len(gate.round.ballots) - votes}",
     )
-    if ruling.approves and terms.accept_is_advice:
+    if ruling.approves and (terms.accept_is_advice or ruling.choice in terms.passed_over):
         return _escalate(Escalation(reason="repeat", detail=", ".join(terms.repeats), advice=ruling))
     if terms.autonomy != "full":
         return _escalate(Escalation(reason="advisory", advice=ruling))
@@ -120,10 +120,10 @@ def overtaken(ruling: Ruling, by_rulings: list[str]) -> Escalated:
 
 def widened(before: Convened, fresh: Convened) -> Convened:
     """The sitting keeps its terms and its passages' ids, and gains what the revised text brings with it."""
-    ids = {(passage.entry, passage.authority): passage.id for passage in before.dossier}
-    added = [passage for passage in fresh.dossier if (passage.entry, passage.authority) not in ids]
-    ids |= {(each.entry, each.authority): f"P{number}" for number, each in enumerate(added, len(before.dossier) + 1)}
-    new_ids = {passage.id: ids[passage.entry, passage.authority] for passage in fresh.dossier}
+    ids = {(passage.entry, passage.text): passage.id for passage in before.dossier}
+    added = [passage for passage in fresh.dossier if (passage.entry, passage.text) not in ids]
+    ids |= {(each.entry, each.text): f"P{number}" for number, each in enumerate(added, len(before.dossier) + 1)}
+    new_ids = {passage.id: ids[passage.entry, passage.text] for passage in fresh.dossier}
 
     def renumber(text: str) -> str:
         return re.sub(r"\bP\d+\b", lambda old: new_ids.get(old[0], old[0]), text)
@@ -132,6 +132,7 @@ def widened(before: Convened, fresh: Convened) -> Convened:
     stricter = {
         "quorum": max(before.terms.quorum, fresh.terms.quorum),
         "repeats": tuple(dict.fromkeys((*before.terms.repeats, *fresh.terms.repeats))),
+        "passed_over": tuple(dict.fromkeys((*before.terms.passed_over, *fresh.terms.passed_over))),
         "accept_is_advice": before.terms.accept_is_advice or fresh.terms.accept_is_advice,
     }
     dossier, terms = (*before.dossier, *renumbered), before.terms.model_copy(update=stricter)

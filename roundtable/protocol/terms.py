@@ -36,6 +36,7 @@ class Terms(Value, frozen=True):
     # Earlier gates that this one nearly repeats, and whether they make an accept mere advice.
     repeats: tuple[str, ...] = ()
     accept_is_advice: bool = False
+    passed_over: tuple[str, ...] = ()  # options that a person has decided against
 
     @property
     def fingerprint(self) -> str:

@@ -34,6 +34,7 @@ async def answer(context: Context, gate_id: str, request: Answer) -> GateReply:
             scope=request.scope,
             version=request.version,
             proposal=request.proposal,
+            as_asked=request.as_asked,
             revision_deadline=now() + timedelta(seconds=policy.panel.revision_seconds),
         )
         return [Change(gate).add(event)]

@@ -8,6 +8,7 @@ import anyio.to_thread
 from roundtable.api.replies import GateReply
 from roundtable.api.requests import Ask, Rule
 from roundtable.base.errors import InvalidInput, Unavailable
+from roundtable.gates import view
 from roundtable.gates.claims import Asking, Copies, Key
 from roundtable.gates.repository import Change
 from roundtable.protocol import routing
@@ -21,8 +22,11 @@ from roundtable.service.context import Context
 from roundtable.service.places import Place, locate
 from roundtable.service.presenting import present
 from roundtable.store.events import StaleStream
+from roundtable.workspace.checkout import POLICY_FILE
 
-_PENDING_POLICY = "The policy file has a change that waits for a person to confirm it. The policy before it applies."
+_PENDING_POLICY = "The policy file has a change that waits for a person to confirm it. Until then it loosens nothing."
+_REDACTED = "What looked like a secret was replaced with [redacted], and the panel does not see it."
+_OTHER_POLICY = "This folder's policy does not apply, because the gate names another project."
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,7 @@ async def ask(context: Context, request: Ask) -> GateReply:
     if standing.problem:
         raise standing.problem
     policy = standing.in_force.policy
-    if policy.rules_for(motion.kind).irreversible:
-        motion = motion.model_copy(update={"irreversible": True})
+    motion = routing.tightened(motion, policy, standing.pending.policy if standing.pending else None)
     question = _Question(motion, motion.digest, request, place, policy, await _checkout_state(context, place))
     while True:
         with suppress(StaleStream):
@@ -57,7 +60,9 @@ async def ask(context: Context, request: Ask) -> GateReply:
         if earlier := await key.used_for(rooms.journal):
             gate = await rooms.gates.load(earlier)
             break
-    return present(context, gate, [_PENDING_POLICY] if standing.pending else [])
+    elsewhere = place.callers and place.callers != place.checkout and (place.callers.root / POLICY_FILE).exists()
+    warnings = {_PENDING_POLICY: standing.pending, _REDACTED: motion.was_redacted, _OTHER_POLICY: elsewhere}
+    return present(context, gate, [warning for warning, applies in warnings.items() if applies])
 
 
 async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate:
@@ -81,6 +86,8 @@ async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate
         checkout_state=question.checkout_state,
     )
     change = Change.opening(place.project_id, opened)
+    if route == "bypass" and await _may_repeat_a_no(context, change.gate):
+        route, change = "panel", Change.opening(place.project_id, opened.model_copy(update={"route": "panel"}))
     claims = [asking.claim(change.gate.id)]
     if place.dispute:
         change.add(Escalated(escalation=Escalation(reason="project_changed", detail=place.dispute)))
@@ -97,6 +104,12 @@ async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate
     await rooms.gates.save(change, actor=context.actor, also=[*claims, *key.claim(change.gate.id)])
     rooms.chair.take_up(change.gate)
     return change.gate
+
+
+async def _may_repeat_a_no(context: Context, gate: Gate) -> bool:
+    with suppress(Unavailable):
+        return "refused" in (await context.rooms.index.read(lambda db: view.earlier_tries(db, gate))).values()
+    return True
 
 
 async def _asked_before(context: Context, question: _Question, gate_id: str) -> routing.AskedBefore:
@@ -129,7 +142,7 @@ def _motion(request: Ask, place: Place) -> Motion:
         options=tuple(Option(id=letter, text=text) for letter, text in zip(OPTION_IDS, request.options, strict=False)),
         kind=request.kind or "general",
         attachments=tuple(Attachment(name=each.name, text=each.text) for each in request.attachments),
-        paths=place.relative(request.paths),
+        paths=place.relative(request.paths, through_links=True),
         topics=tuple(request.topics),
         irreversible=request.irreversible,
         run=request.run,

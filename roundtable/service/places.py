@@ -1,5 +1,6 @@
 """From a project's name or a caller's folder to a project and its checkout."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,9 +29,19 @@ class Place:
         """Of a project that does not exist, an id under which nothing is found."""
         return self.project.id if self.project else "none"
 
-    def relative(self, paths: Sequence[str]) -> tuple[str, ...]:
-        """From the top of the repository, where they lie inside it."""
-        return tuple(dict.fromkeys(source_of(Path(path), self.checkout) for path in paths))
+    def relative(self, paths: Sequence[str], *, through_links: bool = False) -> tuple[str, ...]:
+        """From the top of the repository, where they lie inside it. `through_links` adds where each really leads."""
+        names = []
+        for path in paths:
+            written = source_of(Path(os.path.normpath(path)), self.checkout)
+            real = (
+                source_of(Path(os.path.realpath(self.checkout.root / path)), self.checkout)
+                if self.checkout
+                else written
+            )
+            inside = [name for name in (written, real) if not name.startswith("/")] or [written]
+            names += inside if through_links else inside[:1]
+        return tuple(dict.fromkeys(names))
 
     @property
     def dispute(self) -> str | None:

@@ -32,8 +32,8 @@ def test_the_exit_status_tells_the_outcome(cli, model, arguments, script, status
     assert (ran.status, "Traceback" in ran.err) == (status, False)
 
 
-@pytest.mark.parametrize(("second_round", "status"), [("accept", 0), (ballot("accept", fixes=["Test it."]), 5)])
-def test_a_callers_own_revision_counts_as_asked(cli, client, model, second_round, status):
+@pytest.mark.parametrize(("second_round", "status"), [("accept", 5), ("reject", 3), ("escalate", 4)])
+def test_revise_ends_as_ask_does(cli, client, model, second_round, status):
     model.script = votes("revise", then=[second_round])
     gate = client.ask("Merge it?", proposal="A diff.", kind="code")
     assert cli("revise", gate["id"], "--proposal", "A better diff.").status == status

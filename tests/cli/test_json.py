@@ -48,7 +48,7 @@ def test_every_command_prints_exactly_one_document(cli, client, repo, model, tmp
     assert run("inbox") == [gate] == [run("show", gate["id"])]
     gates = [run("rerun", gate["id"], status=4), run("answer", gate["id"], "revise", "--reason", "Say more.")]
     model.script = votes("accept")
-    gates += [run("revise", gate["id"], "--proposal", "A plain one."), run("overturn", gate["id"], "--reason", "No.")]
+    gates += [run("revise", gate["id"], "--proposal", "A plain one.", status=5), run("overturn", gate["id"], "--reason", "No.")]
     gates += [run("wait", gate["id"], status=3), run("rule", "No headers.", "--reason", "Taste."), *run("decisions")]
     gates += [run("withdraw", client.open("Hire someone?", kind="business")["id"]), run("demo")]
     assert all(set(each) >= GATE for each in gates)

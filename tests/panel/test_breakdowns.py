@@ -79,7 +79,7 @@ async def test_a_sitting_goes_on_after_the_journal_refuses_a_write(repo, model, 
     async def disk_full():
         raise Unavailable("The disk is full.")
 
-    monkeypatch.setattr("roundtable.panel.chair._SECONDS_BETWEEN_STORAGE_TRIES", 0)
+    monkeypatch.setattr("roundtable.panel.minutes.SECONDS_BETWEEN_STORAGE_TRIES", 0)
     async with serving(repo, model) as service:
         once_before_storing(monkeypatch, service, event_type, disk_full)
         gate = await service.ask()

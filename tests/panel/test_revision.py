@@ -76,9 +76,12 @@ def test_a_revision_that_changes_the_subject_is_judged_against_that_subjects_rec
     invoices = client.rule("Invoices are never deleted.", reason="The auditors need them.")
     model.script = votes("revise", then=["reject"])
     gate = ask(client, revise="caller")
-    assert [passage["entry"] for passage in gate["dossier"]] == [sessions["id"]]
+    before = gate["dossier"]
+    assert before[0]["entry"] == sessions["id"]
+    assert "The auditors need them." not in calls_to(model, "skeptic", 1)[0].text
 
     gate = client.wait(client.revise(gate["id"], proposal="Make room by deleting old invoices."))
-    assert [(each["id"], each["entry"]) for each in gate["dossier"]] == [("P1", sessions["id"]), ("P2", invoices["id"])]
+    kept, added = gate["dossier"][: len(before)], gate["dossier"][len(before)]
+    assert (kept, added["id"], added["entry"]) == (before, f"P{len(before) + 1}", invoices["id"])
     assert all("The auditors need them." in call.text for call in calls_to(model, "skeptic", 2))
     assert [round_["number"] for round_ in gate["rounds"]] == [1, 2]
