@@ -40,6 +40,7 @@ _FINDINGS = ("finding", "findings", "decision")
 @dataclass(frozen=True)
 class Knowledge:
     source: str
+    stem: str  # its identity, which links name
     record: Record
     type: EntryType
     theme: str | None
@@ -49,10 +50,6 @@ class Knowledge:
     paths: tuple[str, ...]
     finding: str
     retraction: str | None  # when and why
-
-    @property
-    def stem(self) -> str:
-        return stem_of_source(self.source)
 
 
 def is_knowledge_file(source: str) -> bool:
@@ -117,6 +114,7 @@ def parse_knowledge(text: str, source: str) -> Knowledge:
     )
     return Knowledge(
         source=source,
+        stem=name[0],
         record=record,
         type=_type(name["type"], fields.get("type", ""), source),
         theme=_line(fields.get("theme", "")) or None,
