@@ -83,7 +83,7 @@ async def test_a_sitting_goes_on_after_the_journal_refuses_a_write(repo, model, 
     async with serving(repo, model) as service:
         once_before_storing(monkeypatch, service, event_type, disk_full)
         gate = await service.ask()
-    assert (outcome(gate), gate["margin"]) == (("accept", "panel"), "3-0")
+    assert (outcome(gate), gate["margin"], len(model.calls)) == (("accept", "panel"), "3-0", 3)
 
 
 @pytest.mark.parametrize(
