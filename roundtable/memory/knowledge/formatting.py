@@ -15,7 +15,8 @@ from roundtable.memory.records import Section
 _SLUG_CHARACTERS = 60
 _SLUG_BYTES = 150  # a file's name may take 255
 _ANY_SOURCE = f"{FOLDER}/entry.md"
-_PROBE = "```\n<!-- -->\n```"  # a fence, comment or HTML block that was left open before it changes how this reads
+# A fence, comment or HTML block that is left open before this changes how it reads.
+_PROBE = "-->\n\n```\n<!-- -->\n```"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,7 +40,7 @@ def add(checkout: Checkout, draft: Draft, supersedes: Sequence[str], today: date
         draft = replace(draft, theme=theme, links=tuple(dict.fromkeys(links)))
         text = as_markdown(draft, today)
         source = _free_source(checkout, catalogue, f"{today}-{draft.type}-{slug_of(draft.title)}")
-        if twin := _twin(catalogue, parse_knowledge(text, source), replaced):
+        if twin := _twin(catalogue, draft, parse_knowledge(text, source), replaced):
             return Written(twin.source, changed=False)
         for entry in replaced:
             if successor := next(iter(catalogue.successors.get(entry.stem, ())), None):
@@ -76,20 +76,15 @@ def _free_source(checkout: Checkout, catalogue: Catalogue, wanted: str) -> str:
     return next(source for source in sources if not os.path.lexists(checkout.root / source))
 
 
-def _twin(catalogue: Catalogue, new: Knowledge, replaced: list[Knowledge]) -> Knowledge | None:
-    """The entry that was added with the same words before."""
+def _twin(catalogue: Catalogue, draft: Draft, new: Knowledge, replaced: list[Knowledge]) -> Knowledge | None:
+    """The entry that says the same and no more, whatever its date: the caller is about to vouch for all of it."""
     for entry in catalogue.standing:
         if (entry.type, entry.record.title, entry.finding) == (new.type, new.record.title, new.finding):
-            if _details(new) <= _details(entry):
+            if entry.record.date and catalogue.texts[entry.source] == as_markdown(draft, entry.record.date):
                 return entry
             if entry not in replaced:
                 raise Conflict(f"{entry.stem} has this title and finding, and other details. Edit it or supersede it.")
     return None
-
-
-def _details(entry: Knowledge) -> set[object]:
-    sections = (section for section in entry.record.sections if section.heading not in ("", "Related"))
-    return {*sections, *entry.links, ("summary", entry.summary), *([("theme", entry.theme)] if entry.theme else [])}
 
 
 def _with_retraction(data: bytes, field: str, source: str) -> bytes:
