@@ -6,29 +6,32 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from roundtable.api.requests import Request, Where
-from roundtable.api.text import CleanText, FilePath, Line, Reason, clean
+from roundtable.api.text import FilePath, Line, Reason, clean
 from roundtable.base import limits
 from roundtable.protocol.passage import Authority, Status
 
 
 def _as_one_line(text: str) -> str:
     line = " ".join(text.split())
+    if not line:
+        raise ValueError("must not be empty")
     if re.search(r"[\x00-\x1f\x7f-\x9f]", line):
         raise ValueError("must not hold control characters")
     return clean(line)  # joining lines can put a secret beside its name
 
 
-def _no_control_characters(text: str) -> str:
-    """A file with many of them would be taken for binary data."""
+def _as_prose(text: str) -> str:
+    """A file with many control characters would be taken for binary data."""
     if found := re.search(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f]", text):
         raise ValueError(f"holds a control character at character {found.start() + 1}")
-    return text
+    return clean(text)
 
 
 EntryType = Literal["decision", "bug", "pattern", "constraint", "reference"]
 OneLine = Annotated[Line, AfterValidator(_as_one_line)]
-Short = Annotated[OneLine, Field(max_length=limits.NAME_CHARACTERS)]
-Prose = Annotated[CleanText, Field(max_length=limits.REASON_CHARACTERS), AfterValidator(_no_control_characters)]
+Short = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(_as_one_line)]
+Summary = Annotated[str, Field(max_length=300), AfterValidator(_as_one_line)]
+Prose = Annotated[str, Field(max_length=limits.REASON_CHARACTERS), AfterValidator(_as_prose)]
 EntryName = Annotated[FilePath, Field(description="An entry's file name without `.md`, its path, or its old number.")]
 
 
@@ -40,11 +43,11 @@ class NewLink(Request):
 class AddKnowledge(Where):
     type: EntryType
     title: Short
-    finding: Annotated[Reason, AfterValidator(_no_control_characters)]
+    finding: Annotated[Reason, AfterValidator(_as_prose)]
     context: Prose = ""
     implications: Prose = ""
     theme: Short | None = Field(None, description="By default, that of the entry which it supersedes.")
-    summary: Annotated[OneLine, Field(max_length=300)] | None = Field(None, description="Else the first sentence.")
+    summary: Summary | None = Field(None, description="Else the first sentence.")
     links: list[NewLink] = Field(default_factory=list, max_length=100)
     supersedes: list[EntryName] = Field(default_factory=list, max_length=100)
 

@@ -167,7 +167,7 @@ def test_bad_input_names_its_cause_and_writes_nothing(client, daemon, repo):
     for fields, error, cause in (
         ({"type": "idea"}, InvalidInput, "type"),
         ({"title": " "}, InvalidInput, "title"),
-        ({"title": "x" * 201}, InvalidInput, "title"),
+        ({"title": "x" * 201}, InvalidInput, "title.*200 characters"),
         ({"finding": "a\x01"}, InvalidInput, "control character"),
         ({"finding": "\ufffd" * 200}, InvalidInput, "binary"),
         ({"supersedes": ["007"]}, InvalidInput, "007-bug-a, 007-bug-b"),
