@@ -24,6 +24,12 @@ class ImportReply(BaseModel):
     roots: list[str]
 
 
+class ImportProgress(BaseModel):
+    stage: str | None = Field(None, description="finding, reading, parsing, indexing or embedding; null if none runs.")
+    done: int = 0
+    total: int | None = None
+
+
 class InitReply(ImportReply):
     written: list[str]
     warnings: list[str]

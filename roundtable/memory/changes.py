@@ -4,16 +4,22 @@ A file has authority as a person imported it, or as the base branch has it.
 """
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
-from roundtable.memory.reading import Found, Root, Roots, read_from_base, read_roots
+from roundtable.base.errors import InvalidInput
+from roundtable.memory.documents import DocumentStored, Voucher
+from roundtable.memory.kinds import is_personal
+from roundtable.memory.progress import Progress
+from roundtable.memory.reading import Found, WorkingFiles, read_from_base, read_roots
+from roundtable.memory.roots import OWN_ROOTS, Root, Roots
 from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
 
-Voucher = Literal["person", "base_branch"] | None
+Position = Literal["same", "newer", "older", "unconnected"]
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,24 @@ class Followed:
     commit: str | None = None
     day_first: dict[str, bool] = field(default_factory=dict)
     at: datetime = field(default=datetime.min.replace(tzinfo=UTC), compare=False)
+    claude_memory: bool = False  # its folder depends on the machine, so it is no root
 
-    def position_of(self, base: BaseBranch) -> Literal["same", "newer", "older", "unconnected"]:
+    def position_of(self, base: BaseBranch) -> Position:
         return base.compared_to(self.commit, self.at) if self.commit else "newer"
+
+    def all_roots(self, more: Iterable[Root] = ()) -> Roots:
+        return Roots((*self.roots, *OWN_ROOTS, *more))
+
+    def stored(self, source: str, text: str, vouched_by: Voucher, roots: Roots) -> DocumentStored:
+        day_first = self.day_first.get(posixpath.dirname(source))
+        kind = roots.kind_of(source)
+        return DocumentStored(source=source, text=text, vouched_by=vouched_by, day_first=day_first, kind=kind)
 
 
 @dataclass(frozen=True)
 class Version:
     text: str
-    vouched_by: Voucher
+    vouched_by: Voucher  # without one, it goes into the index alone
 
 
 @dataclass
@@ -44,35 +59,45 @@ class Changes:
     is_out_of_date: bool = False  # the clone's base branch is older than the one that memory follows
 
 
+def is_outdated(source: str, base: BaseBranch | None, position: Position, *, exists: bool) -> bool:
+    """A checkout that is merely behind says nothing of a file."""
+    if base is None or posixpath.isabs(source):
+        return False
+    if position == "older" and (source in base.files or not exists):
+        return source not in base.touched_in_checkout
+    return source in base.not_yet_in_checkout
+
+
 def of_import(
-    roots: Roots, checkout: Checkout | None, followed: Followed, trusted: Mapping[str, bool], *, by_person: bool
+    roots: Roots,
+    checkout: Checkout | None,
+    followed: Followed,
+    trusted: Collection[str],
+    *,
+    by_person: bool,
+    unrecorded: Sequence[Root] = (),
+    progress: Progress | None = None,
 ) -> Changes:
-    """`trusted` has every source that memory knows."""
-    found, base = read_roots(roots.all, checkout), BaseBranch.of(checkout)
+    """`unrecorded` roots are read too, and left out of what is followed."""
+    every, base = followed.all_roots(roots.all), BaseBranch.of(checkout)
+    found = read_roots((*roots.all, *unrecorded), WorkingFiles(every, checkout), progress or Progress())
     position = followed.position_of(base) if base else "same"
 
-    def is_outdated(source: str) -> bool:
-        """A checkout that is merely behind says nothing of a file."""
-        if base is None or posixpath.isabs(source):
-            return False
-        if position == "older" and (source in base.files or source not in found.texts):
-            return source not in base.touched_in_checkout
-        return source in base.not_yet_in_checkout
-
-    in_base = roots.records_among(base.files) if base else []
+    in_base = roots.readable_among(base.files) if base else []
     sources = list(dict.fromkeys([*found.texts, *in_base, *filter(roots.hold, trusted)]))
-    vouched = {source for source in sources if by_person and not is_outdated(source)}
-    unsettled = [source for source in sources if source not in vouched and not trusted.get(source)]
-    on_base = read_from_base(unsettled, base) if base else Found()
+    outdated = {source for source in sources if is_outdated(source, base, position, exists=source in found.texts)}
+    vouched = {source for source in sources if by_person and source not in outdated and not is_personal(source)}
+    unsettled = [source for source in sources if source not in vouched and source not in trusted]
+    on_base = read_from_base(unsettled, base, every) if base else Found()
 
     changes = Changes(followed, skipped=dict(found.skipped), is_out_of_date=position == "older")
     for source in sources:
         text = found.texts.get(source)
-        if source not in vouched and trusted.get(source):
-            changes.kept += text is not None  # an edit shows in the dossier, beside the trusted text
+        if source not in vouched and source in trusted:
+            changes.kept += text is not None  # an edit shows beside the trusted text
         elif source in on_base.texts:
             changes.wanted[source] = Version(on_base.texts[source], "base_branch")
-        elif text is not None and is_outdated(source):
+        elif text is not None and source in outdated:
             changes.skipped[source] = on_base.skipped.get(source, "the base branch no longer has it")
         elif text is not None:
             changes.wanted[source] = Version(text, "person" if source in vouched else None)
@@ -80,34 +105,60 @@ def of_import(
             changes.wanted[source] = None
 
     day_first = followed.day_first | found.date_orders() if by_person else on_base.date_orders() | followed.day_first
-    starts_afresh = not followed.roots or (by_person and position == "unconnected")
+    starts_afresh = followed.commit is None or (by_person and position == "unconnected")
     commit = base.tip if base and starts_afresh else followed.commit
-    changes.followed = Followed(Roots((*followed.roots, *roots.all)).all, commit, day_first)
+    changes.followed = replace(
+        followed,
+        roots=tuple(root for root in every.all if root not in OWN_ROOTS),
+        commit=commit,
+        day_first=day_first,
+        claude_memory=followed.claude_memory or bool(unrecorded),
+    )
+    return changes
+
+
+def of_persons_writing(sources: Sequence[str], checkout: Checkout, followed: Followed) -> Changes:
+    """A file that cannot be used keeps its last good text."""
+    files, found = WorkingFiles(followed.all_roots(), checkout), Found()
+    changes = Changes(replace(followed, commit=followed.commit or checkout.base))
+    for source in sources:
+        with suppress(InvalidInput):
+            if (text := files.read(source)) is None:
+                changes.wanted[source] = None
+            elif not is_personal(source):
+                found.take(source, text, files.roots.kind_of(source))
+    changes.wanted |= {source: Version(text, "person") for source, text in found.texts.items()}
     return changes
 
 
 def of_merge(base: BaseBranch, followed: Followed, *, since: str | None) -> Changes:
-    """What has reached the base branch below the roots, which follow records that it has moved."""
-    roots = Roots(followed.roots)
+    """What has reached the base branch below the roots, which follow files that it has moved."""
+    roots = followed.all_roots()
     changed = base.changed_since(since) if since else list(base.files)
-    if since and any(source not in base.files for source in roots.records_among(changed)):
+    if since and any(source not in base.files for source in roots.readable_among(changed)):
         folders = {posixpath.dirname(source) for source in base.files}
         moved = base.moved_since(since)
-        strays = {old: moved[old] for old in roots.records_among(moved) if not roots.hold(moved[old])}
-        roots = Roots([*roots.all, *(_root_after(old, new, folders) for old, new in strays.items())])
-    sources = roots.records_among(changed)
-    found = read_from_base(sources, base)
-    now = replace(followed, roots=roots.all, commit=base.tip, day_first=found.date_orders() | followed.day_first)
+        strays = [old for old in roots.readable_among(moved) if not roots.hold(moved[old])]
+        # Rules and knowledge are what they are by where they lie, so moving one away removes it.
+        after = [
+            _root_after(old, moved[old], folders, docs=roots.kind_of(old) == "doc")
+            for old in strays
+            if roots.kind_of(old) in ("record", "doc")
+        ]
+        followed = replace(followed, roots=Roots((*followed.roots, *after)).all)
+        roots = followed.all_roots()
+    sources = roots.readable_among(changed)
+    found = read_from_base(sources, base, roots)
     return Changes(
-        now,
+        replace(followed, commit=base.tip, day_first=found.date_orders() | followed.day_first),
         {
             source: Version(found.texts[source], "base_branch") if source in found.texts else None
             for source in sources
-            if source not in found.skipped
+            if not found.could_not_see(source)
         },
     )
 
 
-def _root_after(old: str, new: str, folders: set[str]) -> Root:
+def _root_after(old: str, new: str, folders: set[str], *, docs: bool) -> Root:
     whole_folder_moved = posixpath.dirname(old) not in folders
-    return Root(path=posixpath.dirname(new) or "." if whole_folder_moved else new, recursive=False)
+    return Root(path=posixpath.dirname(new) or "." if whole_folder_moved else new, recursive=False, docs=docs)

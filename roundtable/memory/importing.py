@@ -1,46 +1,31 @@
-"""Bringing files into memory, and keeping up with the base branch."""
+"""Bringing files into memory, and keeping up with them."""
 
+import os
 import posixpath
-import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 import anyio
 import anyio.to_thread
 
 from roundtable.base.errors import NotFound, Unavailable
-from roundtable.memory import changes, entries
+from roundtable.memory import changes, claude_memory, overlay
 from roundtable.memory.changes import Changes, Followed
-from roundtable.memory.documents import PREFIX, DocumentStored, Parsed, document_id, parse
-from roundtable.memory.reading import Root, Roots
-from roundtable.store.events import Draft, Event, Write
+from roundtable.memory.documents import FORGOTTEN, PREFIX, trusted_sources
+from roundtable.memory.mirror import Mirror
+from roundtable.memory.progress import Progress
+from roundtable.memory.roots import Root, Roots
+from roundtable.memory.storing import Report, Store
+from roundtable.store.events import Draft, Write
 from roundtable.store.index import Index
 from roundtable.store.journal import Journal
-from roundtable.store.reader import Reader
 from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
 
-_REMOVED, _FORGOTTEN = "document_removed", "document_forgotten"
-_WRITTEN_FROM_A_GATE = re.compile(r'\A---.{0,1000}?^roundtable-gate: "?(g-\w+)', re.MULTILINE | re.DOTALL)
-_READ_AT_ONCE = 200  # the journal has one reader for all projects
-
-
-@dataclass
-class Report:
-    imported: int = 0
-    unchanged: int = 0
-    removed: int = 0
-    skipped: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass
-class _Plan:
-    report: Report
-    writes: list[Write] = field(default_factory=list)
-    parsed: list[Parsed] = field(default_factory=list)
+_MOST_MIRRORS = 32
 
 
 class _Unconnected(Unavailable):
@@ -48,143 +33,172 @@ class _Unconnected(Unavailable):
 
 
 class Importer:
-    def __init__(self, journal: Journal, index: Index) -> None:
-        self._journal, self._index = journal, index
-        self._locks: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
+    def __init__(self, journal: Journal, index: Index, environ: Mapping[str, str] = os.environ) -> None:
+        self._journal, self._index, self._environ = journal, index, environ
+        self._store = Store(journal, index)
+        # Apart, so that a long import holds up no search. Whoever needs both takes `_showing` first.
+        self._storing: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        self._showing: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        self._mirrors: dict[tuple[str, Path | None], Mirror] = {}  # the one used last comes last
+        self._nothing_new: dict[tuple[str, Path], tuple[str, Followed]] = {}
+        self._under_way: dict[str, list[Progress]] = defaultdict(list)
 
     async def run(
-        self, project: str, checkout: Checkout | None, roots: Sequence[Root], *, by_person: bool, actor: str
+        self,
+        project: str,
+        checkout: Checkout | None,
+        roots: Sequence[Root],
+        *,
+        by_person: bool,
+        actor: str,
+        personal: Sequence[Root] = (),
+        progress: Progress | None = None,
     ) -> Report:
+        """`personal` is what `claude_folders` gave, if they are to be followed from now on."""
+        progress = progress or Progress()
         with suppress(*([_Unconnected] if by_person else [])):
-            await self.follow_base(project, checkout)
-        async with self._locks[project]:
-            followed = await self._followed(project)
-            query = "SELECT source, trusted FROM documents WHERE project = ?"
-            trusted = dict(await self._index.read(lambda db: db.execute(query, [project]).fetchall()))
-            found = await anyio.to_thread.run_sync(
-                lambda: changes.of_import(Roots(roots), checkout, followed, trusted, by_person=by_person)
-            )
-            plan = await self._plan(project, found)
-            plan.writes += [_note(project, found.followed)] if found.followed != followed else []
-            await self._carry_out(project, plan, actor)
-            return plan.report
-
-    async def follow_base(self, project: str, checkout: Checkout | None) -> None:
-        """Take in what has reached the base branch, below the imported roots, since memory last looked."""
-        if (base := BaseBranch.of(checkout)) is None or not _may_be_behind(await self._followed(project), base):
-            return
-        async with self._locks[project]:
-            followed = await self._followed(project)
-            position = await anyio.to_thread.run_sync(followed.position_of, base)
-            if position in ("same", "older"):
-                return
-            since = followed.commit if position == "newer" else None
-            merged = await anyio.to_thread.run_sync(lambda: changes.of_merge(base, followed, since=since))
-            plan = await self._plan(project, merged)
-            if position == "newer":
-                plan.writes.append(_note(project, merged.followed))
-                await self._carry_out(project, plan, "daemon")
-            elif plan.writes:
-                # It may be a shallow clone or a rewritten history, but also another repository under this id.
-                raise _Unconnected(
-                    f"The base branch of {base.root} has records that memory lacks, and its history does not join "
-                    "the one that memory follows. Fetch all of it, or have a person run `roundtable import` there."
-                )
-
-    async def keep_up(self) -> None:
-        """Background work, for as long as the daemon lives."""
+            await self._follow_base(project, checkout)
+        async with self._storing[project]:
+            followed = await self._store.followed(project)
+            trusted = await self._index.read(partial(trusted_sources, project=project))
+            before = await self._index.read(partial(overlay.new_files, project=project))
+            read = partial(changes.of_import, by_person=by_person, unrecorded=personal, progress=progress)
+            found = await anyio.to_thread.run_sync(read, Roots(roots), checkout, followed, trusted)
+            report = await self._store_changes(project, found, followed, actor, progress)
+        await self._follow_files(project, checkout)
+        after = await self._index.read(partial(overlay.new_files, project=project))
+        _count_untrusted(report, found, Roots((*roots, *personal)), before, after)
+        return report
 
     async def follow(self, project: str, checkout: Checkout | None) -> None:
         """Bring memory up to date with the files. It runs before every read, so it must be cheap when nothing moved."""
-        await self.follow_base(project, checkout)
+        await self._follow_base(project, checkout)
+        await self._follow_files(project, checkout)
+
+    async def keep_up(self) -> None:
+        """Nothing is left for the background: `follow` does it all."""
 
     async def take_in(
         self, project: str, checkout: Checkout, sources: Sequence[str], *, by_person: bool, actor: str
     ) -> None:
         """These files were just written or deleted on someone's behalf. Only they get that someone's authority."""
-        roots = [Root(path=source, recursive=False) for source in sources]
-        await self.run(project, checkout, roots, by_person=by_person, actor=actor)
+        # The files are written by now. A base branch that cannot be followed is for the next read to report.
+        with suppress(_Unconnected):
+            roots = (await self._store.followed(project)).all_roots()
+            folders = dict.fromkeys(posixpath.dirname(source) or "." for source in sources if not roots.hold(source))
+            if folders:
+                new_roots = [Root(path=folder, recursive=False) for folder in folders]
+                await self.run(project, checkout, new_roots, by_person=False, actor=actor)
+            await self._follow_base(project, checkout)
+        if by_person:
+            async with self._storing[project]:
+                followed = await self._store.followed(project)
+                found = await anyio.to_thread.run_sync(changes.of_persons_writing, sources, checkout, followed)
+                await self._store_changes(project, found, followed, actor, Progress())
+        await self._follow_files(project, checkout)
 
     async def roots(self, project: str) -> tuple[Root, ...]:
-        return (await self._followed(project)).roots
+        return (await self._store.followed(project)).roots
+
+    async def claude_folders(self, checkout: Checkout | None) -> list[Root]:
+        """Where Claude Code would keep its notes on this checkout."""
+        folders = await anyio.to_thread.run_sync(claude_memory.folders_for, checkout, self._environ) if checkout else []
+        return [Root(path=folder.as_posix(), recursive=True) for folder in folders]
+
+    @contextmanager
+    def under_way(self, project: str) -> Iterator[Progress]:
+        self._under_way[project].append(progress := Progress())
+        try:
+            yield progress
+        finally:
+            self._under_way[project].remove(progress)
+
+    def progress_of(self, project: str) -> Progress | None:
+        return next(iter(self._under_way.get(project, ())), None)
 
     async def project_of(self, entry_id: str) -> str:
-        if last := await self._journal.read(lambda journal: journal.last(PREFIX + entry_id)):
-            return str(last.project)
+        if ids := overlay.ids_of_one_file(entry_id):
+            if last := await self._journal.read(lambda journal: journal.last(PREFIX + ids[0])):
+                return str(last.project)
+            if project := await self._index.read(partial(overlay.project_of, trusted_id=ids[0])):
+                return project
         raise NotFound(f"There is no gate or record {entry_id!r}.")
 
     async def forget(self, project: str, entry_id: str, *, actor: str, also: Sequence[Write]) -> None:
-        async with self._locks[project]:
-            writes = [Write(PREFIX + entry_id, None, (Draft(_FORGOTTEN),)), *also]
-            await self._journal.append(writes, project=project, actor=actor, erase=[entry_id])
+        """The file is forgotten whole: its trusted text, and any version that a checkout has had."""
+        ids = overlay.ids_of_one_file(entry_id)
+        async with self._storing[project]:
+            writes = [Write(PREFIX + ids[0], None, (Draft(FORGOTTEN),)), *also]
+            await self._journal.append(writes, project=project, actor=actor, erase=ids)
 
-    async def _followed(self, project: str) -> Followed:
-        last = await self._journal.read(lambda journal: journal.last(f"roots/{project}"))
-        if last is None:
-            return Followed()
-        roots = tuple(Root(**root) for root in last.body["roots"])
-        return Followed(roots, last.body["commit"], dict(last.body["day_first"]), last.at)
+    async def _store_changes(
+        self, project: str, found: Changes, followed: Followed, actor: str, progress: Progress
+    ) -> Report:
+        plan = await self._store.plan(project, found, progress)
+        progress.begin("indexing")
+        now_followed = found.followed if found.followed != followed else None
+        await self._store.carry_out(project, plan, actor, now_followed=now_followed)
+        return plan.report
 
-    async def _plan(self, project: str, found: Changes) -> _Plan:
-        await self._leave_out_decisions(found)
-        sources = list(found.wanted)
-        latest: dict[str, Event | None] = {}
-        for start in range(0, len(sources), _READ_AT_ONCE):
-            latest |= await self._journal.read(partial(_latest, project, sources[start : start + _READ_AT_ONCE]))
-        return await anyio.to_thread.run_sync(_plan, project, found, latest)
+    async def _follow_base(self, project: str, checkout: Checkout | None) -> None:
+        """Take in what has reached the base branch, below the roots, since memory last looked."""
+        if (base := BaseBranch.of(checkout)) is None:
+            return
+        followed = await self._store.followed(project)
+        if base.tip == followed.commit or self._nothing_new.get((project, base.root)) == (base.tip, followed):
+            return
+        async with self._storing[project]:
+            followed = await self._store.followed(project)
+            position = await anyio.to_thread.run_sync(followed.position_of, base)
+            if position in ("newer", "unconnected"):
+                await self._take_from_base(project, base, followed, connected=position == "newer")
+            self._nothing_new[project, base.root] = (base.tip, followed)
 
-    async def _leave_out_decisions(self, found: Changes) -> None:
-        """A decision's own file would count twice, with a document's authority, and outlive an overturning."""
-        for source, version in list(found.wanted.items()):
-            mark = _WRITTEN_FROM_A_GATE.match(version.text) if version else None
-            if mark is not None and await self._index.read(partial(entries.get, entry_id=mark[1])) is not None:
-                del found.wanted[source]
-                found.skipped[source] = f"it is decision {mark[1]} written out, which memory already has"
+    async def _take_from_base(self, project: str, base: BaseBranch, followed: Followed, *, connected: bool) -> None:
+        since = followed.commit if connected else None
+        merged = await anyio.to_thread.run_sync(lambda: changes.of_merge(base, followed, since=since))
+        if followed == Followed() and not merged.wanted:
+            return  # a project without files need not note every commit
+        plan = await self._store.plan(project, merged)
+        if connected:
+            await self._store.carry_out(project, plan, "daemon", now_followed=merged.followed)
+        elif plan.writes:
+            # It may be a shallow clone or a rewritten history, but also another repository under this id.
+            raise _Unconnected(
+                f"The base branch of {base.root} has records that memory lacks, and its history does not join "
+                "the one that memory follows. Fetch all of it, or have a person run `roundtable import` there."
+            )
 
-    async def _carry_out(self, project: str, plan: _Plan, actor: str) -> None:
-        if plan.writes:
-            await self._journal.append(plan.writes, project=project, actor=actor)
-            await self._index.read(lambda db: None)  # while the plan still holds the parsed records
+    async def _follow_files(self, project: str, checkout: Checkout | None) -> None:
+        async with self._showing[project]:
+            followed = await self._store.followed(project)
+            mirror = await self._mirror(project, checkout, followed)
+            await mirror.catch_up(checkout, followed)
+            if mirror.outside:
+                async with self._storing[project]:
+                    plan = await self._store.plan(project, Changes(followed, dict(mirror.outside)))
+                    await self._store.carry_out(project, plan, "daemon")
+                mirror.outside.clear()
+
+    async def _mirror(self, project: str, checkout: Checkout | None, followed: Followed) -> Mirror:
+        key = (project, checkout.root if checkout else None)
+        mirror = self._mirrors.pop(key, None)
+        if mirror is None or not mirror.follows(followed):
+            personal = await self.claude_folders(checkout) if followed.claude_memory else []
+            mirror = Mirror(self._index, project, checkout, followed, personal)
+        self._mirrors[key] = mirror
+        if len(self._mirrors) > _MOST_MIRRORS:
+            del self._mirrors[next(iter(self._mirrors))]
+        return mirror
 
 
-def _may_be_behind(followed: Followed, base: BaseBranch) -> bool:
-    return bool(followed.roots) and base.tip != followed.commit
-
-
-def _latest(project: str, sources: Sequence[str], journal: Reader) -> dict[str, Event | None]:
-    return {source: journal.last(PREFIX + document_id(project, source)) for source in sources}
-
-
-def _plan(project: str, found: Changes, latest: Mapping[str, Event | None]) -> _Plan:
-    plan = _Plan(Report(unchanged=found.kept, skipped=found.skipped))
+def _count_untrusted(
+    report: Report, found: Changes, roots: Roots, before: Mapping[str, str], after: Mapping[str, str]
+) -> None:
+    """Drafts and personal files, by the hashes that the index showed before the import and shows after it."""
     for source, version in found.wanted.items():
-        entry_id, last = document_id(project, source), latest[source]
-        last_type = last.type if last else None
-        if version is None:
-            if last_type == "document_stored":
-                plan.report.removed += 1
-                plan.writes.append(Write(PREFIX + entry_id, None, (Draft(_REMOVED),)))
-            continue
-        order = found.followed.day_first.get(posixpath.dirname(source))
-        stored = DocumentStored(source=source, text=version.text, vouched_by=version.vouched_by, day_first=order)
-        stays_out = last_type == _FORGOTTEN or (last_type == _REMOVED and found.is_out_of_date)
-        if _is_stored(stored, last) or (stays_out and version.vouched_by != "person"):
-            plan.report.unchanged += 1
-        else:
-            plan.report.imported += 1
-            plan.parsed.append(parse(stored))
-            plan.writes.append(Write(PREFIX + entry_id, None, (Draft.of(stored, owner=entry_id),)))
-    return plan
-
-
-def _is_stored(new: DocumentStored, last: Event | None) -> bool:
-    if last is None or last.type != new.type:
-        return False
-    old = DocumentStored(**last.body)
-    return (old.text, old.day_first, bool(old.vouched_by)) == (new.text, new.day_first, bool(new.vouched_by))
-
-
-def _note(project: str, followed: Followed) -> Write:
-    roots = [root.model_dump() for root in followed.roots]
-    body = {"roots": roots, "commit": followed.commit, "day_first": list(followed.day_first.items())}
-    return Write(f"roots/{project}", None, (Draft("roots_followed", body),))
+        if version and not version.vouched_by:
+            is_new = source in after and after[source] != before.get(source)
+            report.imported += is_new
+            report.unchanged += not is_new
+    report.removed += sum(roots.hold(source) for source in before.keys() - after.keys() - found.wanted.keys())

@@ -1,80 +1,99 @@
-"""Reading record files from a folder or from the base branch. All of it blocks."""
+"""Reading files from a folder or from the base branch. All of it blocks."""
 
 import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from roundtable.base import limits
 from roundtable.base.errors import InvalidInput
 from roundtable.base.redaction import redact
-from roundtable.memory.discovery import is_plain_name, is_record_file, is_record_in_another_format
-from roundtable.memory.records import date_order, skip_reason
-from roundtable.protocol.values import Value
+from roundtable.memory import rule_files
+from roundtable.memory.contents import skip_reason
+from roundtable.memory.kinds import FileKind, is_personal, is_plain_name, is_readable, is_record_in_another_format
+from roundtable.memory.progress import Progress
+from roundtable.memory.records import date_order
+from roundtable.memory.roots import Root, Roots
 from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
-from roundtable.workspace.files import is_passed_over, read_text, walk
+from roundtable.workspace.files import read_text, walk
 
 # Parsing costs about the same for each line and each list marker, and far less for the text between them.
 _MOST_LINES_AND_ITEMS = 100_000
+_TWIN = "it is a link to"
 _LINE_OR_ITEM = re.compile(r"\n|(?<!\S)(?:[-*+]|\d{1,9}[.)])(?=[ \t])")
-
-
-class Root(Value, frozen=True):
-    """A file or folder that was imported. The path is relative to the checkout if it lies inside."""
-
-    path: str
-    recursive: bool
-
-
-class Roots:
-    def __init__(self, roots: Iterable[Root]) -> None:
-        self.all = tuple(dict.fromkeys(roots))
-        self._paths = {root.path for root in self.all}
-        self._recursive = {root.path for root in self.all if root.recursive}
-
-    def hold(self, source: str) -> bool:
-        """Whether reading the roots would come to this file."""
-        folder = posixpath.dirname(source) or "."
-        if source in self._paths or folder in self._paths:
-            return True
-        while folder not in (".", "/") and not is_passed_over(posixpath.basename(folder)):
-            if (folder := posixpath.dirname(folder) or ".") in self._recursive:
-                return True
-        return False
-
-    def records_among(self, sources: Iterable[str]) -> list[str]:
-        return [source for source in sources if is_record_file(source) and self.hold(source) and is_plain_name(source)]
 
 
 @dataclass
 class Found:
-    """Records' texts by source, and why the other files are not among them."""
+    """Files' texts by source, and why the other files are not among them."""
 
     texts: dict[str, str] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
 
-    def take(self, source: str, text: str) -> None:
+    def take(self, source: str, text: str, kind: FileKind) -> None:
         if len(_LINE_OR_ITEM.findall(text)) > _MOST_LINES_AND_ITEMS:
             self.skipped[source] = f"it has more than {_MOST_LINES_AND_ITEMS:,} lines and list items"
-        elif reason := skip_reason(text, posixpath.basename(source)):
+        elif reason := skip_reason(text, source, kind):
             self.skipped[source] = reason
         else:
             self.texts[source] = redact(text)
 
     def could_not_see(self, source: str) -> bool:
-        """The file was skipped, or a folder above it."""
+        """The file was skipped, or a folder above it. But rules that were emptied or moved elsewhere are gone."""
+        gone = (rule_files.EMPTY, rule_files.ONLY_INCLUDES, _TWIN)
+        if rule_files.place_of(source) and self.skipped.get(source, "").startswith(gone):
+            return False
         return any(str(path) in self.skipped for path in (source, *Path(source).parents))
 
     def date_orders(self) -> dict[str, bool]:
         """Whether the day comes first, for the folders that show it."""
         by_folder: dict[str, list[str]] = defaultdict(list)
         for source, text in self.texts.items():
-            by_folder[posixpath.dirname(source)].append(text)
+            if not is_personal(source):
+                by_folder[posixpath.dirname(source)].append(text)
         return {folder: order for folder, texts in by_folder.items() if (order := date_order(texts)) is not None}
+
+
+@dataclass(frozen=True)
+class WorkingFiles:
+    """The files below a project's roots, as they are on the disk."""
+
+    roots: Roots
+    checkout: Checkout | None
+
+    def read(self, source: str) -> str | None:
+        """None if there is no such file. Raises InvalidInput if there is one that cannot be used."""
+        if not is_plain_name(source):
+            raise InvalidInput("its name is not plain text")
+        if not is_readable(source):
+            raise InvalidInput("it is not a Markdown or reStructuredText file")
+        text, file = read_working_file(source, self.checkout), path_of(source, self.checkout)
+        if os.path.islink(file):  # noqa: PTH114 - this one never raises
+            if text is None:
+                raise InvalidInput("it is a broken link")
+            if self.roots.readable_among([target := source_of(file.resolve(), self.checkout)]):
+                raise InvalidInput(f"{_TWIN} {target}")
+        return text
+
+    def is_build_output(self, source: str) -> bool:
+        """What git ignores in a folder of docs. A file or folder that was itself named is wanted all the same."""
+        over = self.roots.over(source)
+        if not over or not all(root.docs for root in over) or not self._is_ignored(source):
+            return False
+        return not any(self._is_ignored(root.path) for root in over)
+
+    def _is_ignored(self, source: str) -> bool:
+        return bool(self._ignored) and any(str(path) in self._ignored for path in (source, *Path(source).parents))
+
+    @cached_property
+    def _ignored(self) -> frozenset[str]:
+        folders = [root.path for root in self.roots.all if root.docs and not posixpath.isabs(root.path)]
+        return self.checkout.ignored(folders) if self.checkout else frozenset()
 
 
 def source_of(path: Path, checkout: Checkout | None) -> str:
@@ -92,47 +111,44 @@ def read_working_file(source: str, checkout: Checkout | None) -> str | None:
     return read_text(Path(source), limits.RECORD_BYTES)
 
 
-def read_roots(roots: Sequence[Root], checkout: Checkout | None) -> Found:
-    found = Found()
+def read_roots(roots: Iterable[Root], files: WorkingFiles, progress: Progress) -> Found:
+    found, checkout = Found(), files.checkout
 
     def name_folder(error: OSError) -> None:
         found.skipped[_shown(source_of(Path(error.filename), checkout))] = f"it cannot be read: {error.strerror}"
 
-    files = {source_of(file, checkout): file for root in roots for file in _files_of(root, checkout, name_folder)}
-    for source, file in files.items():
+    listed = dict.fromkeys(source for root in roots for source in sources_under(root, checkout, name_folder))
+    for source in progress.through("reading", [source for source in listed if not files.is_build_output(source)]):
         try:
-            if not is_plain_name(source):
-                raise InvalidInput("its name is not plain text")
-            if not is_record_file(source):
-                raise InvalidInput("it is not a Markdown or reStructuredText file")
-            if (text := read_working_file(source, checkout)) is None:
-                raise InvalidInput("it is a link to nothing")
-            if file.is_symlink() and (target := source_of(file.resolve(), checkout)) in files:
-                raise InvalidInput(f"it is a link to {_shown(target)}")
-            found.take(source, text)
+            if (text := files.read(source)) is not None:
+                found.take(source, text, files.roots.kind_of(source))
         except InvalidInput as error:
             found.skipped[_shown(source)] = str(error)
     return found
 
 
-def read_from_base(sources: Iterable[str], base: BaseBranch) -> Found:
-    """A source that the base branch does not have is in neither list."""
+def read_from_base(sources: Iterable[str], base: BaseBranch, roots: Roots) -> Found:
+    """A source that the base branch does not have is in neither list, nor is a personal one."""
     found = Found()
-    for source, text in base.read([source for source in sources if source in base.files], limits.RECORD_BYTES):
+    shared = [source for source in sources if source in base.files and not is_personal(source)]
+    for source, text in base.read(shared, limits.RECORD_BYTES):
         if isinstance(text, str):
-            found.take(source, text)
+            found.take(source, text, roots.kind_of(source))
         else:
             found.skipped[source] = str(text)
     return found
 
 
-def _files_of(root: Root, checkout: Checkout | None, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+def sources_under(
+    root: Root, checkout: Checkout | None, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[str]:
     path = path_of(root.path, checkout)
     if os.path.isdir(path):  # noqa: PTH112 - this one never raises
-        files = walk(path, recursive=root.recursive, on_error=on_error)
-        yield from (file for file in files if is_record_file(file.name) or is_record_in_another_format(file.name))
+        for file in walk(path, enters=lambda folder: root.enters(source_of(folder, checkout)), on_error=on_error):
+            if is_readable(source := source_of(file, checkout)) or is_record_in_another_format(file.name):
+                yield source
     elif os.path.lexists(path):
-        yield path
+        yield root.path
 
 
 def _shown(source: str) -> str:

@@ -12,7 +12,7 @@ from roundtable.projects.policies import Standing
 from roundtable.projects.policy_files import read_policy, starter
 from roundtable.protocol.policy import Policy
 from roundtable.service.context import Context
-from roundtable.service.importing import discovered_roots, import_roots
+from roundtable.service.importing import import_all
 from roundtable.service.places import Place, locate
 from roundtable.workspace.checkout import POLICY_FILE, PROJECT_FILE, Checkout
 
@@ -60,7 +60,7 @@ async def init(context: Context, request: Init) -> InitReply:
     warnings = [] if POLICY_FILE in written else [f"{POLICY_FILE} was there already, and is left as it is."]
     warnings += [str(standing.problem)] if standing.problem else []
     warnings += ["It differs from the policy in force; see `roundtable policy show`."] if standing.pending else []
-    imported = await import_roots(context, place, await anyio.to_thread.run_sync(discovered_roots, place))
+    imported = await import_all(context, place)
     return InitReply(**dict(imported), written=written, warnings=warnings)
 
 

@@ -1,70 +1,101 @@
 """Importing files into memory."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import anyio.to_thread
 
-from roundtable.api.importing import Import, ImportReply, Skipped
+from roundtable.api.importing import Import, ImportProgress, ImportReply, Skipped
+from roundtable.api.requests import Where
 from roundtable.base.errors import Conflict, Forbidden, InvalidInput
-from roundtable.memory.discovery import is_plain_name, record_folders
-from roundtable.memory.reading import Root, source_of
+from roundtable.memory import discovery
+from roundtable.memory.kinds import is_plain_name
+from roundtable.memory.reading import path_of, source_of
+from roundtable.memory.roots import Root
 from roundtable.service.context import Context
 from roundtable.service.places import Place, locate
 
 
 async def import_records(context: Context, request: Import) -> ImportReply:
     place = await locate(context, request, create=True)
-    by_person = context.principal.role == "human"
-    roots = await anyio.to_thread.run_sync(_roots, request.paths, place, by_person)
-    if not request.paths:
-        # What was imported before is read again, so that a folder that was renamed or emptied leaves memory.
-        known = {root.path for root in roots}
-        earlier = await context.rooms.memory.importer.roots(place.project_id) if place.checkout else ()
-        roots += [root for root in earlier if root.path not in known and not root.path.startswith("/")]
-    if not roots:
-        raise InvalidInput("No folder of decision records was found here. Name one: `roundtable import PATH`.")
-    return await import_roots(context, place, roots)
+    if request.paths:
+        roots = await anyio.to_thread.run_sync(_named_roots, context, request.paths, place)
+        return await _import(context, place, roots)
+    reply = await import_all(context, place)
+    if not (reply.roots or reply.removed):
+        raise InvalidInput("No records, rules or docs were found here. Name some: `roundtable import PATH`.")
+    return reply
 
 
-async def import_roots(context: Context, place: Place, roots: list[Root]) -> ImportReply:
+async def import_all(context: Context, place: Place) -> ImportReply:
+    """All that can be found in the repository and, for a person, Claude Code's notes on it."""
+    importer, searched = context.rooms.memory.importer, place.checkout or place.callers
+    roots = await anyio.to_thread.run_sync(discovery.roots_in, searched, place.checkout) if searched else []
+    _require_inside(context, [root.path for root in roots])
+    if place.checkout is None:
+        return await _import(context, place, roots)
+    # What was imported before is read again, so that a folder that was renamed or emptied leaves memory.
+    roots += [root for root in await importer.roots(place.project_id) if not root.path.startswith("/")]
+    personal = await importer.claude_folders(place.checkout) if context.principal.role == "human" else []
+    if not await anyio.to_thread.run_sync(_present, personal, place) and not roots:
+        return await _import(context, place, [])
+    return await _import(context, place, [*roots, *discovery.USUAL_PLACES], personal)
+
+
+async def progress(context: Context, where: Where) -> ImportProgress:
+    found = context.rooms.memory.importer.progress_of((await locate(context, where)).project_id)
+    return ImportProgress(**vars(found)) if found else ImportProgress()
+
+
+async def _import(context: Context, place: Place, roots: Sequence[Root], personal: Sequence[Root] = ()) -> ImportReply:
     if place.dispute:
         raise Conflict(place.dispute)
-    report = await context.rooms.memory.importer.run(
-        place.project_id,
-        place.checkout,
-        roots,
-        by_person=context.principal.role == "human",
-        actor=context.actor,
-    )
-    await context.rooms.memory.recall.settle(place.project_id)
+    memory = context.rooms.memory
+    with memory.importer.under_way(place.project_id) as so_far:
+        report = await memory.importer.run(
+            place.project_id,
+            place.checkout,
+            roots,
+            by_person=context.principal.role == "human",
+            actor=context.actor,
+            personal=personal,
+            progress=so_far,
+        )
+        so_far.begin("embedding")
+        await memory.recall.settle(place.project_id)
     return ImportReply(
         project=context.rooms.registry.name_of(place.project_id),
         imported=report.imported,
         unchanged=report.unchanged,
         removed=report.removed,
         skipped=[Skipped(path=path, reason=reason) for path, reason in report.skipped.items()],
-        roots=list(dict.fromkeys(root.path for root in roots)),
+        roots=await anyio.to_thread.run_sync(_present, [*roots, *personal], place),
     )
 
 
-def discovered_roots(place: Place) -> list[Root]:
-    searched = place.checkout or place.callers
-    folders = record_folders(searched) if searched else {}
-    return [Root(path=source_of(folder, place.checkout), recursive=deep) for folder, deep in folders.items()]
+def _present(roots: Sequence[Root], place: Place) -> list[str]:
+    return list(dict.fromkeys(root.path for root in roots if os.path.lexists(path_of(root.path, place.checkout))))
 
 
-def _roots(paths: list[str], place: Place, by_person: bool) -> list[Root]:
-    roots = [] if paths else discovered_roots(place)
-    for written in paths:
-        if not Path(written).is_absolute():
-            raise InvalidInput(f"paths: {written!r} is not an absolute path.")
-        try:
-            path = Path(written).resolve(strict=True)
-        except (OSError, RuntimeError):
-            raise InvalidInput(f"There is no file or folder {written}.") from None
-        if not is_plain_name(str(path)):
-            raise InvalidInput(f"{written} leads to a name that is not plain text.")
-        roots.append(Root(path=source_of(path, place.checkout), recursive=True))
-    if not by_person and (outside := [root.path for root in roots if root.path.startswith("/")]):
+def _named_roots(context: Context, written: Sequence[str], place: Place) -> list[Root]:
+    paths = list(map(_resolved, written))
+    _require_inside(context, [source_of(path, place.checkout) for path in paths])
+    return discovery.roots_at(paths, place.checkout)
+
+
+def _resolved(written: str) -> Path:
+    if not Path(written).is_absolute():
+        raise InvalidInput(f"paths: {written!r} is not an absolute path.")
+    try:
+        path = Path(written).resolve(strict=True)
+    except (OSError, RuntimeError):
+        raise InvalidInput(f"There is no file or folder {written}.") from None
+    if not is_plain_name(str(path)):
+        raise InvalidInput(f"{written} leads to a name that is not plain text.")
+    return path
+
+
+def _require_inside(context: Context, sources: Sequence[str]) -> None:
+    if context.principal.role != "human" and (outside := [source for source in sources if source.startswith("/")]):
         raise Forbidden(f"Only a person may import from outside the project's checkout: {outside[0]}")
-    return roots

@@ -120,6 +120,24 @@ class Checkout:
             return sorted(set(names(git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))))
         return [file.relative_to(self.root).as_posix() for file in walk(self.root)]
 
+    def ignored(self, places: Sequence[str]) -> frozenset[str]:
+        """The files and whole folders that git ignores in these places."""
+        if not (self.in_git and places):
+            return frozenset()
+        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        tops = dict.fromkeys(place.partition("/")[0] for place in places)
+        return frozenset(name.rstrip("/") for name in names(git(self.root, "ls-files", *options, "--", *tops)))
+
+    def main_worktree(self) -> Path:
+        if not (self.root / ".git").is_file():
+            return self.root
+        shared = (self.root / os.fsdecode(git(self.root, "rev-parse", "--git-common-dir").rstrip(b"\n"))).resolve()
+        return shared.parent if shared.name == ".git" else self.root
+
+
+def lies_in_a_checkout(path: Path) -> bool:
+    return any(os.path.exists(folder / mark) for folder in path.parents for mark in (".git", PROJECT_FILE))  # noqa: PTH110
+
 
 @lru_cache(maxsize=256)
 def _root_commit(root: Path, head: str) -> str:

@@ -52,8 +52,13 @@ def is_passed_over(folder_name: str) -> bool:
     return folder_name.startswith(".") or folder_name in _NOT_THE_PROJECTS_OWN
 
 
-def walk(folder: Path, *, recursive: bool = True, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
-    """The files below a folder in a fixed order, without hidden folders and installed packages."""
+def walk(
+    folder: Path,
+    *,
+    enters: Callable[[Path], bool] = lambda subfolder: not is_passed_over(subfolder.name),
+    on_error: Callable[[OSError], None] | None = None,
+) -> Iterator[Path]:
+    """The files below a folder in a fixed order; by default, without hidden folders and installed packages."""
     for parent, folders, files in os.walk(folder, onerror=on_error):
-        folders[:] = sorted(name for name in folders if recursive and not is_passed_over(name))
+        folders[:] = sorted(name for name in folders if enters(Path(parent, name)))
         yield from (Path(parent, name) for name in sorted(files))

@@ -1,3 +1,4 @@
+from roundtable.client import Request
 from tests.support.daemon import Repository
 
 QUEUE = "docs/adr/0001-queue.md"
@@ -12,7 +13,16 @@ def queue_record(repo, decision="The job queue lives in PostgreSQL."):
 
 
 def by_source(client):
-    return {entry["source"]: entry for entry in client.memory()}
+    """Of a file with two entries, the trusted one."""
+    return {entry["source"]: entry for entry in sorted(client.memory(), key=lambda each: each["id"][0] != "u")}
+
+
+def sources_found(client, query):
+    return [entry["source"] for entry in client.search(query)]
+
+
+def whole(client, entry_id):
+    return client.send(Request("GET", f"/v1/memory/{entry_id}"))
 
 
 def counts(report):

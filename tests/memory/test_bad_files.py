@@ -5,7 +5,7 @@ import os
 
 from roundtable.base import limits
 from roundtable.memory import changes, documents
-from roundtable.memory.reading import Root, Roots
+from roundtable.memory.roots import Root, Roots
 from roundtable.workspace.checkout import Checkout
 from tests.memory.helpers import QUEUE, by_source, counts, queue_record, reasons, text
 

@@ -26,9 +26,9 @@ def test_a_merge_is_followed_without_an_import(agent, imported):
     move_on(imported)
     imported.write("docs/guide.md", "# Guide\n\nThe job queue.\n")
     imported.commit()
-    assert set(by_source(agent)) == {QUEUE}
+    assert by_source(agent)[CACHE]["authority"] == "unreviewed"
     imported.git("branch", "-f", "main")
-    [passage] = dossier(agent)
+    [passage] = [each for each in dossier(agent) if each["source"] == QUEUE]
     assert (passage["authority"], "SQLite" in passage["text"]) == ("document", True)
     assert set(by_source(agent)) & {CACHE, "docs/guide.md"} == {CACHE}
 
@@ -87,7 +87,7 @@ def test_a_branch_that_is_behind_proposes_no_change(client, repo):
     repo.git("switch", "-q", "old")
     client.import_records()
     assert set(by_source(client)) == {QUEUE, CACHE}
-    [passage] = dossier(client)
+    [passage] = [each for each in dossier(client) if each["source"] == QUEUE]
     assert "SQLite" in passage["text"]
 
 

@@ -31,7 +31,7 @@ def test_a_cycle_ends_and_none_of_it_counts_as_accepted(client, repo):
 def test_a_proposed_or_rejected_record_supersedes_nothing(client, repo):
     write(repo, "Accepted", "Proposed. Supersedes ADR 1", "Rejected. Supersedes ADR 1")
     client.import_records()
-    assert [passage["status"] for passage in dossier(client)] == ["accepted"]
+    assert [entry["status"] for entry in client.memory()] == ["accepted", "proposed", "rejected"]
 
 
 def test_a_record_holds_again_when_its_successor_is_removed(client, repo):

@@ -6,6 +6,7 @@ import re
 from roundtable.memory.records.dates import first_date, has_date
 from roundtable.memory.records.document import Document, read_document, section_name
 from roundtable.memory.records.fields import Fields, find_fields, own_lines
+from roundtable.memory.records.gist import find_summary, find_tags
 from roundtable.memory.records.inline import plain, words
 from roundtable.memory.records.statuses import read_status, status_lines
 from roundtable.memory.records.supersession import find_supersession, successor_in
@@ -38,6 +39,8 @@ def parse_record(text: str, name: str, *, day_first: bool | None = None) -> Reco
         superseded_by=successor,
         supersedes=tuple(dict.fromkeys(supersession.supersedes)),
         sections=_sections(document),
+        summary=find_summary(document),
+        topics=find_tags(document),
     )
 
 

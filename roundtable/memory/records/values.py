@@ -25,6 +25,8 @@ class Record:
     superseded_by: str | None
     supersedes: tuple[str, ...]
     sections: tuple[Section, ...]
+    summary: str = ""
+    topics: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
