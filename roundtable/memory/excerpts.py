@@ -4,8 +4,8 @@ import difflib
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from roundtable.base.errors import InvalidInput
 from roundtable.base.redaction import redact
@@ -14,20 +14,22 @@ from roundtable.memory.ranking.query import Query
 from roundtable.memory.reading import read_working_file
 from roundtable.protocol.calls import estimate_tokens
 from roundtable.protocol.passage import Passage
-from roundtable.protocol.words import terms
+from roundtable.protocol.words import index_terms
 from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
 
 GAP = "[…]"
 _VERDICT_HEADING = re.compile(r"decision(?! drivers)|outcome|chosen|conclusion|status", re.IGNORECASE)
+_MOST_CHARACTERS_CACHED = 40_000
 _MOST_LINES_COMPARED = 3000  # difflib is quadratic
 
 
-@dataclass(frozen=True)
-class _Paragraph:
+class _Paragraph(NamedTuple):
     number: int
     heading: str
     text: str
+    tokens: int = 0
+    terms: frozenset[str] = frozenset()
 
 
 def as_passage(entry: Entry, query: Query, tokens: int) -> Passage:
@@ -90,41 +92,48 @@ def _difference(trusted: str, working: str) -> str:
 
 def _excerpt(entry: Entry, query: Query, tokens: int) -> str:
     """The whole record if it fits; else what it decides, then its paragraphs nearest the query, with gaps marked."""
-    sections = [_Paragraph(number, *section) for number, section in enumerate(entry.sections)]
+    sections = [_Paragraph(number, heading, text) for number, (heading, text) in enumerate(entry.sections)]
     if estimate_tokens(whole := _join(sections, len(sections))) <= tokens:
         return whole
-    pieces = [
-        (shorten(heading, tokens // 4), piece)
-        for heading, text in entry.sections
-        for piece in list(_pieces(text, tokens // 3)) or [""]
-    ]
-    paragraphs = [_Paragraph(number, *piece) for number, piece in enumerate(pieces)]
+    is_huge = len(whole) > _MOST_CHARACTERS_CACHED
+    paragraphs = (_paragraphs if is_huge else _cached_paragraphs)(tuple((a, b) for a, b in entry.sections), tokens)
     wanted = set(query.terms)
 
     def nearness(paragraph: _Paragraph) -> float:
-        own = _terms_of(paragraph.text or paragraph.heading)
-        return len(wanted & own) / math.log(len(own) + 10)
+        return len(wanted & paragraph.terms) / math.log(len(paragraph.terms) + 10)
 
     verdict = [each for each in paragraphs if _VERDICT_HEADING.search(each.heading)]
     chosen: dict[int, _Paragraph] = {}
     spent = estimate_tokens(GAP) + 1
     for candidates, share in ((verdict, tokens * 2 // 3), (sorted(paragraphs, key=nearness, reverse=True), tokens)):
         for paragraph in candidates:
-            cost = estimate_tokens(paragraph.heading + paragraph.text) + 5
-            if paragraph.number not in chosen and spent + cost <= share:
+            if paragraph.number not in chosen and spent + paragraph.tokens <= share:
                 chosen[paragraph.number] = paragraph
-                spent += cost
+                spent += paragraph.tokens
     return _join([chosen[number] for number in sorted(chosen)], len(paragraphs))
 
 
-@lru_cache(maxsize=4096)
-def _terms_of(paragraph: str) -> frozenset[str]:
-    return frozenset(terms(paragraph))
+def _paragraphs(sections: tuple[tuple[str, str], ...], tokens: int) -> list[_Paragraph]:
+    pieces = [
+        (shorten(heading, tokens // 4), piece)
+        for heading, text in sections
+        for piece in list(_pieces(text, tokens // 3)) or [""]
+    ]
+    return [
+        _Paragraph(number, heading, text, estimate_tokens(heading + text) + 5, frozenset(index_terms(text or heading)))
+        for number, (heading, text) in enumerate(pieces)
+    ]
+
+
+_cached_paragraphs = lru_cache(maxsize=128)(_paragraphs)
 
 
 def _pieces(text: str, tokens: int) -> Iterator[str]:
     """Paragraphs. A long one, often a list or a table, is cut between lines or sentences, so any part can be chosen."""
     for paragraph in filter(str.strip, re.split(r"\n\s*\n", text)):
+        if estimate_tokens(paragraph) <= tokens:
+            yield paragraph.rstrip()
+            continue
         piece = ""
         for part in re.split(r"(?<=\n)|(?<=[^\d][.!?] )|(?<=。)", paragraph):
             if piece.strip() and estimate_tokens(piece + part) > tokens:

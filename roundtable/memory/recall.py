@@ -15,7 +15,7 @@ from roundtable.memory.ranking import relevance
 from roundtable.memory.ranking.fulltext import Shelf, shelves_of
 from roundtable.memory.ranking.matching import Matcher, Pool
 from roundtable.memory.ranking.meaning import IMPORTING, JUDGING, SEARCHING, Meaning, Sense
-from roundtable.memory.ranking.query import Query
+from roundtable.memory.ranking.query import Query, gist
 from roundtable.memory.ranking.space import Space
 from roundtable.protocol.motion import Motion
 from roundtable.store.index import Index
@@ -72,11 +72,16 @@ class Recall:
 
         def find(db: Database, space: Space) -> list[entries.Listing]:
             shelves = [shelf for shelf in _shelves(db, scopes) if not kinds or shelf.kind in kinds]
-            matches = Matcher(db, space, query, sense, shelves).shortlist([Pool(shelves, max(_SHORTLIST, limit))])
-            ranked = relevance.answers(matches, len(query.terms), sense.known_words if sense else 0, enough)
+            matcher = Matcher(db, space, query, sense, shelves)
+            matches = matcher.shortlist([Pool(shelves, max(_SHORTLIST, limit))])
+            ranked = relevance.answers(matches, len(query.terms), matcher.known_words, enough)
             return evidence.results(db, ranked, kinds, limit)
 
         return await self._meaning.read(find)
+
+    def anticipate(self, motion: Motion) -> None:
+        """Embed a gate that has just been asked, while it is being routed and stored. Optional."""
+        self._meaning.anticipate(gist(motion))
 
     @asynccontextmanager
     async def for_gate(self, scope: Scope, motion: Motion) -> AsyncIterator[evidence.Evidence]:
@@ -129,6 +134,7 @@ class Recall:
         return bool(await self.bearing_on(motion, newer))
 
     async def _read(self, motion: Motion) -> tuple[Query, Sense | None]:
+        self.anticipate(motion)
         query = await anyio.to_thread.run_sync(Query.of_motion, motion)
         return query, await self._meaning.sense_of(query.text)
 

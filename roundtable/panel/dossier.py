@@ -23,6 +23,7 @@ SUMMARY_REMARK = "A one-line summary of a standing decision."
 _LABEL_TOKENS = 60  # what the prompt adds around a passage
 _REMARK_TOKENS = 15
 _SMALLEST_EXCERPT = 120
+_GIVEN_A_FULL_SHARE = 3  # the rest get half, so that more of them fit
 _LONGEST_CHAIN = 3  # of a longer one, only the record that was found and the one in force
 
 
@@ -48,9 +49,10 @@ def compile_dossier(
     _add_rules(folder, evidence, share, min(tokens, folder.spent + max(tokens // 4, share + _LABEL_TOKENS)))
     before_recall = len(folder.passages)
     room_for_summaries = min(tokens // 10, sum(_cost(_summary(each)) for each in evidence.standing))
-    for chain in evidence.chains:
+    for rank, chain in enumerate(evidence.chains):
+        size = share if rank < _GIVEN_A_FULL_SHARE else max(_SMALLEST_EXCERPT, share // 2)
         kept = [chain[0], chain[-1]] if len(chain) > _LONGEST_CHAIN else chain
-        passages = [passage for entry in kept for passage in folder.excerpt(entry, share)]
+        passages = [passage for entry in kept for passage in folder.excerpt(entry, size)]
         is_first = len(folder.passages) == before_recall
         folder.add(passages, tokens if is_first or len(chain) > 1 else tokens - room_for_summaries)
     if folder.passages:

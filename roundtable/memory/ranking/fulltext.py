@@ -129,6 +129,7 @@ class Lookup:
             shelf, term = tokens[token]
             self._holders[shelf][term] = entries
             frequency[term] += entries
+        self.terms_held = frozenset(frequency)
         size = sum(shelf.size for shelf in shelves)
         self._rarity = {term: math.log(1 + (size - frequency[term] + 0.5) / (frequency[term] + 0.5)) for term in terms}
         self._by_hash = {_hash(term): rarity for term, rarity in self._rarity.items()}

@@ -42,6 +42,11 @@ class Matcher:
         self._lookup = Lookup(db, query.terms, shelves)
         self._paths = json.dumps(_with_their_folders(query.paths[:_MOST_PATHS]))
 
+    @property
+    def known_words(self) -> int:
+        """How many of the query's words are no nonsense: the model knows them, or memory holds them."""
+        return len(self._sense.known_terms | self._lookup.terms_held) if self._sense else 0
+
     def shortlist(self, pools: Sequence[Pool]) -> list[Match]:
         numbers: set[int] = set()
         for pool in pools:

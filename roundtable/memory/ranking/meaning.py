@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
@@ -20,8 +21,9 @@ from roundtable.memory.ranking.fulltext import shelves_of
 from roundtable.memory.ranking.space import Space
 from roundtable.models.embedding import embedder
 from roundtable.models.interface import ModelFailure
-from roundtable.protocol.words import keywords
+from roundtable.protocol.words import keywords, terms
 from roundtable.store.index import Index
+from roundtable.store.threads import Worker
 
 if TYPE_CHECKING:
     from roundtable.models.embedding.encoder import Encoder, Vector
@@ -49,7 +51,13 @@ class Sense:
     """A query as the model reads it."""
 
     vector: "Vector"
-    known_words: int
+    known_terms: frozenset[str]
+
+
+def _sense(encoder: "Encoder", text: str) -> Sense | None:
+    vector = encoder.encode(text, _QUERY_TOKENS)
+    known = " ".join(filter(encoder.knows, keywords(text)[:_FEW]))
+    return None if vector is None else Sense(vector, frozenset(terms(known)))
 
 
 class Meaning:
@@ -61,7 +69,8 @@ class Meaning:
         self._failure = ""
         self._first_wanted = math.inf
         self._wanted, self._tried, self._changed, self._advanced = (asyncio.Event() for _ in range(4))
-        self._one_query = anyio.CapacityLimiter(1)
+        self._queries = Worker("queries")
+        self._anticipated: dict[str, asyncio.Future[Sense | None]] = {}
 
     async def keep_up(self) -> None:
         loop = asyncio.get_running_loop()
@@ -78,6 +87,7 @@ class Meaning:
         finally:
             with anyio.CancelScope(shield=True), suppress(Exception):
                 await self._index.read(lambda db: self._space.close())
+            self._queries.stop()
 
     async def read(self, query: Callable[[Database, Space], T]) -> T:
         """Like the index's `read`, with the vectors caught up too. Other readers get their turn between batches."""
@@ -109,16 +119,17 @@ class Meaning:
         if waiting.cancelled_caught:
             log.warning("recall_before_all_is_embedded")
 
+    def anticipate(self, text: str) -> None:
+        """Begin on a text whose sense will soon be asked for. In a rush there is no idle time to be won."""
+        if self._encoder and all(each.done() for each in self._anticipated.values()):
+            self._anticipated = {text: self._queries.start(partial(_sense, self._encoder, text))}
+
     async def sense_of(self, text: str) -> Sense | None:
         """None without a model, or if it cannot read the text."""
-        if (encoder := self._encoder) is None:
+        if self._encoder is None:
             return None
-
-        def encode() -> Sense | None:
-            vector = encoder.encode(text, _QUERY_TOKENS)
-            return None if vector is None else Sense(vector, encoder.count_known(keywords(text)[:_FEW]))
-
-        return await anyio.to_thread.run_sync(encode, limiter=self._one_query)
+        begun = self._anticipated.pop(text, None)
+        return await (begun or self._queries.start(partial(_sense, self._encoder, text)))
 
     async def describe(self) -> tuple[bool, str]:
         if self._name is None:

@@ -27,5 +27,9 @@ class Query:
         parts = [motion.plan, " ".join(motion.paths), *(attachment.text for attachment in motion.attachments)]
         ordered = query_terms(" ".join((motion.question, *motion.topics)))[: _MOST_TERMS // 2]
         ordered += [term for part in parts for term, _ in Counter(query_terms(part)).most_common(_MOST_TERMS)]
-        text = f"{motion.question} {motion.plan[:_MOST_CHARACTERS]}"[:_MOST_CHARACTERS]
-        return cls(tuple(dict.fromkeys(ordered))[:_MOST_TERMS], text, motion.paths)
+        return cls(tuple(dict.fromkeys(ordered))[:_MOST_TERMS], gist(motion), motion.paths)
+
+
+def gist(motion: Motion) -> str:
+    """What of a gate is embedded."""
+    return f"{motion.question} {motion.plan[:_MOST_CHARACTERS]}"[:_MOST_CHARACTERS]

@@ -9,7 +9,7 @@ from roundtable.protocol.passage import Authority, Status
 _WORDS_WEIGHT = 0.25
 _PATH_WEIGHT = 0.2
 # What `conviction` must reach. Higher, and more questions without an answer get none, but so do some that have one.
-ENOUGH_CONVICTION = 0.5
+ENOUGH_CONVICTION = 0.54
 _MOST_TELLING_WORDS = 8
 _SHARE_OF_THE_BEST = 0.6
 _SIMILAR_ENOUGH_FOR_A_GATE, _SIMILAR_ENOUGH_TO_BEAR = 0.3, 0.25

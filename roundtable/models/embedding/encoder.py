@@ -1,7 +1,6 @@
 """A loaded embedding model. Its calls block, use one core each, and may run on several threads at once."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
@@ -16,6 +15,7 @@ _LARGEST_ENGLISH_VOCABULARY = 60_000  # multilingual models have over 100,000 to
 _LETTER = re.compile(r"[^\W\d_]")
 _NOT_LATIN = re.compile(r"[^\x00-\u024f\u1e00-\u1eff\u2010-\u2027]")
 _CHARACTERS_A_TOKEN = 12  # at most, near enough
+_LETTERS_A_PIECE = 3.5
 _ERRORS_ONLY = 3
 
 
@@ -47,10 +47,10 @@ class Encoder:
             return None
         return self._run(text, most_tokens)
 
-    def count_known(self, words: Iterable[str]) -> int:
-        """How many of the words the model has whole, or as a stem and an ending. It only guesses at the rest."""
-        pieces = ((word, len(self._tokenizer.encode(word, add_special_tokens=False).ids)) for word in words)
-        return sum(count == 1 or (count == 2 and len(word) > 6) for word, count in pieces if word.isalpha())
+    def knows(self, word: str) -> bool:
+        """Whether the model has the word whole or in long pieces. At anything else it only guesses."""
+        pieces = len(self._tokenizer.encode(word, add_special_tokens=False).ids)
+        return word.isalpha() and (pieces == 1 or len(word) >= _LETTERS_A_PIECE * pieces)
 
     def _run(self, text: str, most_tokens: int) -> Vector:
         ids = np.array([self._tokenizer.encode(text, truncation=tokenizers.Truncation(most_tokens)).ids], np.int64)
