@@ -25,6 +25,7 @@ _GENERATED = re.compile(
     r"(?:auto(?:matically)?[ -]?generated (?:by|from|with|file)|generated (?:by|from|with|automatically))\b)",
     re.IGNORECASE | re.MULTILINE,
 )
+_LINK_TO_A_NEIGHBOUR = re.compile(r"\]\((?=\w[^():\s]*+\))")
 _MARKED_WITHIN = 500  # characters from the top
 
 
@@ -80,7 +81,7 @@ def parse(text: str, source: str, kind: FileKind, day_first: bool | None) -> Par
         text=text,
         sections=sections,
     )
-    paths = more.pop("paths", None) or ([] if kind == "knowledge" else named_files(body.split("\n"), source))
+    paths = more.pop("paths", None) or ([] if kind == "knowledge" else _paths_in(body, source))
     entry = replace(entry, paths=[path for path in paths if path != source][:_MOST_PATHS], **more)
     found_by = Terms.of(
         " ".join((entry.title, *entry.topics)),
@@ -95,6 +96,11 @@ def signs_of_a_record(record: Record) -> int:
     """A status is one, and a section for the decision another."""
     decides = any(section.heading.lower().startswith("decision") for section in record.sections)
     return decides + (record.status != "unknown")
+
+
+def _paths_in(body: str, source: str) -> list[str]:
+    """A link leads from the file's own folder, also without `./`."""
+    return named_files(_LINK_TO_A_NEIGHBOUR.sub("](./", body).split("\n"), source)
 
 
 def _read(text: str, source: str, kind: FileKind, day_first: bool | None) -> tuple[Record, dict[str, Any]]:

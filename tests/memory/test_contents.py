@@ -69,8 +69,10 @@ def test_a_summary_is_the_start_of_what_is_decided(body, summary):
     "opening", ["---\ntags: [Queue, Data Store]\n---\n# A", "# A\n\n- **Tags:** queue, data store"]
 )
 def test_a_record_has_its_tags_and_the_paths_that_it_names(opening):
-    entry = read("docs/adr/0001-a.md", f"{opening}\n\nSee `src/jobs/`, [it](../../app/q.py) and/or http://a.org/b.py")
-    assert (entry.topics, entry.paths) == (["queue", "data store"], ["src/jobs/", "app/q.py"])
+    entry = read(
+        "docs/adr/0001-a.md", f"{opening}\n\nSee `src/jobs/`, [it](../../q.py), [2](2.md) and/or http://a.org/b.py"
+    )
+    assert (entry.topics, entry.paths) == (["queue", "data store"], ["src/jobs/", "q.py", "docs/adr/2.md"])
 
 
 def test_of_a_scratchpad_only_the_decisions_count():

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from roundtable.client import Request
+from roundtable.workspace.tree import WATCHED_FROM
 from tests.memory.helpers import QUEUE, by_source, clone, counts, dossier, queue_record, sources_found, text, whole
 from tests.support.daemon import Repository
 
@@ -88,6 +89,15 @@ def test_proposals_are_not_in_the_journal_and_come_back_after_a_reindex(new_daem
     assert "zeppelin" not in (tmp_path / "all.jsonl").read_text()
 
 
+def test_a_folder_large_enough_to_be_watched_is_followed_too(agent, repo):
+    for number in range(WATCHED_FROM):
+        repo.write(f"docs/adr/images/{number}.svg", "")
+    agent.import_records(queue_record(repo).parent)
+    for title in ("Cache pages", "Cache nothing"):
+        repo.record("0002-cache.md", title, "For a minute.")
+        assert by_source(agent)[CACHE]["title"] == title
+
+
 def test_a_forgotten_file_does_not_come_back_by_being_edited(client, working):
     forget(client, by_source(client)[QUEUE]["id"])
     queue_record(working, "The job queue lives in a zeppelin.")
@@ -101,7 +111,7 @@ def test_a_draft_can_be_forgotten_with_its_copies_in_dossiers(daemon, client, wo
     if deleted:
         draft.unlink()
         client.memory()
-    forget(client, entry_id)
+    forget(client, entry_id.replace("u-", "r-"))
     assert CACHE not in by_source(client)
     assert b"pangolin" not in daemon.stored_bytes()
 

@@ -10,6 +10,7 @@ from roundtable.memory.records.vocabulary import FIELDS, PEOPLE_LABELS
 
 SUMMARY_CHARACTERS = 200
 _SHORTEST_SUMMARY = 40  # a sentence such as "Option 2." needs the next one
+_LEADS_ON = (":", " because")
 _MOST_TAGS = 20
 _MOST_LINES = 200
 _TAG_LABELS = ("tags", "tag", "topics", "topic", "keywords", "categories", "category", "theme")
@@ -17,7 +18,7 @@ _DECIDING = re.compile(r"(?:the |our )?(?:decisions?(?: outcome| made)?|outcome|
 _SUMMING_UP = ("summary", "abstract", "tl dr", "goal", "proposal")
 _LABELLED = re.compile(r"[\s>*+_:-]*+(?P<label>\w[\w -]{0,30}?)[*_]*+\s?:[*_]*+(?P<value>.*)")
 _NOT_A_SENTENCE = re.compile(r"\s*+(?:\||\.\. |<|@\S++\s*+$|\[[^\[\]]*+\]:|\W*+$)")
-_MARKER = re.compile(r"^\s*+(?:(?:>|[-*+] |\d{1,9}[.)] )\s*+)++(?:\[[ xX]\] )?")
+_MARKER = re.compile(r"^\s*+(?:(?:>|[-*+]\s|\d{1,9}[.)]\s)\s*+)++(?:\[[ xX]\] )?")
 _SENTENCE_END = re.compile(r"(?<=[^.]{3}[.!?]) (?=[^a-z])|(?<=。)")
 
 
@@ -49,9 +50,9 @@ def first_words(prose: Sequence[str]) -> str:
     for paragraph in _paragraphs(prose[:_MOST_LINES]):
         for sentence in _SENTENCE_END.split(plain(paragraph)):
             said = f"{said} {sentence}".strip()
-            if len(said) >= _SHORTEST_SUMMARY and not said.endswith(":"):
+            if len(said) >= _SHORTEST_SUMMARY and not said.endswith(_LEADS_ON):
                 return one_line(said, SUMMARY_CHARACTERS)
-        if words(said) and not said.endswith(":"):
+        if words(said) and not said.endswith(_LEADS_ON):
             break
     return one_line(said, SUMMARY_CHARACTERS) if words(said) else ""
 
