@@ -15,6 +15,7 @@ DAEMON_VARIABLES = (
     "OPENAI_API_KEY",
     "OPENAI_BASE_URL",
     "HF_HOME",
+    "CLAUDE_CONFIG_DIR",
 )
 
 

@@ -29,6 +29,7 @@ SCHEMA = f"""
     CREATE TABLE entry_labels (number INTEGER, project TEXT, label TEXT, value TEXT);
     CREATE INDEX labels_by_entry ON entry_labels (number);
     CREATE INDEX labels_by_value ON entry_labels (project, label, value);
+    CREATE INDEX glob_labels ON entry_labels (project, value) WHERE label = 'path' AND instr(value, '*');
     CREATE INDEX entries_by_position ON entries (project, position);
     CREATE INDEX entries_by_source ON entries (project, source);
     CREATE INDEX entries_by_authority ON entries (project, authority, kind, date);

@@ -7,7 +7,7 @@ from roundtable.memory.entries import Entry
 
 VERSION = 1  # vectors of passages that were cut another way are made again
 _WORDS, _FEWEST_WORDS = 100, 5
-_MOST_PASSAGES, _MOST_OF_A_DECISION = 64, 3
+_MOST_PASSAGES, _MOST_OF_A_RULING, _MOST_OF_A_VERDICT = 64, 4, 2
 _MOST_CHARACTERS = 100_000
 _UNREADABLE = re.compile(r"(?<=\])\([^)\n]{0,500}\)|<?https?://\S+|<!--.{0,2000}?-->", re.DOTALL)
 _MARKUP = re.compile(r"[\[\]*`#|>]+|[-=~]{3,}")
@@ -19,7 +19,9 @@ def passages(entry: Entry) -> list[str]:
     if entry.kind == "decision":
         # Only what is quoted: the words around it are the same in every decision.
         quoted = "\n".join(line for line in entry.text.splitlines() if line.startswith(">")) or entry.text
-        texts, most = [quoted], _MOST_OF_A_DECISION
+        texts, most = [quoted], _MOST_OF_A_RULING if entry.authority == "person" else _MOST_OF_A_VERDICT
+    elif entry.kind == "log":
+        texts, most = [entry.text.split("\n\n", 1)[-1]], _MOST_PASSAGES  # its first line is a label
     else:
         texts, most = [text for _, text in entry.sections] or [entry.text], _MOST_PASSAGES
     runs = [run for text in texts for run in _runs(text[:_MOST_CHARACTERS])]

@@ -141,16 +141,18 @@ class Lookup:
         if sum(shelf.size for shelf in shelves) <= 2 * count:
             numbers = ", ".join(str(shelf.number) for shelf in shelves)
             return [each for (each,) in self._db.execute(f"SELECT number FROM entry_terms WHERE shelf IN ({numbers})")]
-        promise: dict[int, float] = defaultdict(float)
-        postings, too_common = 0, defaultdict(list)
+        rarities: dict[str, float] = {}
+        postings, too_common = 0, set()
         held = ((size, each.number, term) for each in shelves for term, size in self._holders[each.number].items())
         for holders, shelf, term in sorted(held):
             if (postings := postings + holders) > _MOST_POSTINGS:
-                too_common[shelf].append(term)
-                continue
-            for mark in "-^":
-                for number in self._holding([f"{shelf}{mark}{term}"], holders):
-                    promise[number] += self._rarity[term]
+                too_common.add(shelf)
+            else:
+                rarities |= {f'"{shelf}{mark}{term}"': self._rarity[term] for mark in "-^"}
+        promise: dict[int, float] = defaultdict(float)
+        for rarity, holding in zip(rarities.values(), self._matching(list(rarities), _MOST_POSTINGS), strict=True):
+            for number in holding:
+                promise[number] += rarity
         best = sorted(promise, key=lambda number: (promise[number], number), reverse=True)[:count]
         for shelf in too_common:
             rarest = sorted(self._holders[shelf], key=self._holders[shelf].__getitem__)
@@ -176,10 +178,14 @@ class Lookup:
         return found
 
     def _holding(self, tokens: Sequence[str], count: int) -> list[int]:
-        query = """SELECT json_group_array(rowid) FROM (
-                       SELECT rowid FROM entry_tokens WHERE entry_tokens MATCH ? ORDER BY rowid DESC LIMIT ?)"""
-        (numbers,) = self._db.execute(query, [" AND ".join(f'"{token}"' for token in tokens), count]).fetchone()
-        return list(json.loads(numbers))
+        return self._matching([" AND ".join(f'"{token}"' for token in tokens)], count)[0]
+
+    def _matching(self, queries: Sequence[str], count: int) -> list[list[int]]:
+        """The latest entries for each query. All in one row, as each row fetched waits for the interpreter's lock."""
+        statement = """SELECT json_group_array(json((SELECT json_group_array(rowid) FROM (
+                           SELECT rowid FROM entry_tokens WHERE entry_tokens MATCH wanted.value
+                           ORDER BY rowid DESC LIMIT ?)))) FROM json_each(?) AS wanted"""
+        return list(json.loads(self._db.execute(statement, [count, json.dumps(queries)]).fetchone()[0]))
 
 
 def _hash(term: str) -> int:

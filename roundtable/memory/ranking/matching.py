@@ -40,7 +40,8 @@ class Matcher:
     def __init__(self, db: Database, space: Space, query: Query, sense: Sense | None, shelves: Sequence[Shelf]) -> None:
         self._db, self._space, self._sense = db, space, sense
         self._lookup = Lookup(db, query.terms, shelves)
-        self._paths = json.dumps(_with_their_folders(query.paths[:_MOST_PATHS]))
+        paths = _with_their_folders(query.paths[:_MOST_PATHS])
+        self._paths = json.dumps([*paths, *_globs_matching(db, shelves, paths)] if paths else [])
 
     @property
     def known_words(self) -> int:
@@ -82,6 +83,15 @@ class Matcher:
             for shelf in pool.shelves
             for (number,) in self._db.execute(query, [shelf.project, self._paths, shelf.number, pool.places])
         ]
+
+
+def _globs_matching(db: Database, shelves: Sequence[Shelf], paths: Sequence[str]) -> list[str]:
+    query = """SELECT pattern FROM (
+                   SELECT DISTINCT value AS pattern FROM entry_labels INDEXED BY glob_labels
+                   WHERE label = 'path' AND instr(value, '*') AND project IN (SELECT value FROM json_each(?))
+               ) WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE value GLOB replace(pattern, '**/', '*'))"""
+    projects = [shelf.project for shelf in shelves]
+    return [glob for (glob,) in db.execute(query, [json.dumps(projects), json.dumps(paths)])]
 
 
 def _with_their_folders(paths: Sequence[str]) -> list[str]:

@@ -32,7 +32,7 @@ T = TypeVar("T")
 log = structlog.get_logger()
 
 _QUERY_TOKENS = 128
-_FEW = 20
+_FEW, _FEW_VERDICTS = 20, 3
 _RETRY_MODEL_SECONDS, _RETRY_INDEX_SECONDS = 600, 5
 
 
@@ -101,11 +101,12 @@ class Meaning:
             return
 
         def worth_waiting_for(db: Database, space: Space) -> list[tuple[int, int]]:
-            # Verdicts arrive for as long as gates do, so a queue of gates would wait on its own wake.
+            # Verdicts arrive for as long as gates do, so a rush of gates must not wait for its own.
             return [
                 (shelf.number, number)
                 for shelf in shelves_of(db, projects)
-                if len(space.waiting(shelf.number)) <= (_FEW if shelf.authority == "panel" else patience.most_entries)
+                if len(space.waiting(shelf.number))
+                <= (_FEW_VERDICTS if shelf.authority == "panel" else patience.most_entries)
                 for number in space.waiting(shelf.number)
             ]
 

@@ -11,6 +11,7 @@ import anyio
 import anyio.to_thread
 
 from roundtable.models.children import run_child
+from roundtable.models.embedded.messages import HubUnavailable
 from roundtable.models.embedding.files import ModelFiles
 from roundtable.models.interface import ModelFailure
 from roundtable.protocol.values import digest
@@ -49,7 +50,7 @@ async def _fetch(name: str, own_folder: Path, environ: Mapping[str, str]) -> Mod
             async with run_child(command, {**os.environ, **environ}, package_parent, b"") as child:
                 async for report in child.events():
                     if "failed" in report:
-                        raise ModelFailure("denied", report["failed"])
+                        raise (HubUnavailable if report.get("hub") else ModelFailure)("denied", report["failed"])
                     return ModelFiles(**report)
                 raise ModelFailure("denied", f"Its download ended with {await child.last_words()}")
     except TimeoutError:

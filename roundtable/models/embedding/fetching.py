@@ -9,6 +9,7 @@ from pathlib import Path
 from huggingface_hub import constants
 
 from roundtable.models.embedded import hub
+from roundtable.models.embedded.messages import HubUnavailable
 from roundtable.models.embedding.files import ModelFiles
 from roundtable.models.interface import ModelFailure
 from roundtable.protocol.values import digest
@@ -23,7 +24,7 @@ def main() -> None:
     try:
         print(obtain(name, Path(own_folder)).model_dump_json())
     except ModelFailure as failure:
-        print(json.dumps({"failed": failure.fault.message}))
+        print(json.dumps({"failed": failure.fault.message, "hub": isinstance(failure, HubUnavailable)}))
     except (OSError, ValueError, KeyError) as error:
         print(json.dumps({"failed": f"Its files could not be used ({type(error).__name__}: {error})."}))
 
