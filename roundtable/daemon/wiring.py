@@ -57,13 +57,12 @@ async def open_rooms(home: Home, url: str, environ: Mapping[str, str]) -> AsyncI
             await index.rebuild()
 
         gates, policies = Gates(journal), Policies(journal)
-        memory = Memory(Importer(journal, index), Notes(index, home), Recall(index, home, environ))
+        memory = Memory(Importer(journal, index, environ), Notes(index, home), Recall(index, home, environ))
         convener = Convener(gates, index, memory, registry, policies, seating, catalog)
         chair = Chair(journal, index, gates, convener, Hearings(catalog, Ledger(index), max_calls))
         workers = await stack.enter_async_context(anyio.create_task_group())
         stack.callback(workers.cancel_scope.cancel)
         workers.start_soon(_keep_index_close, journal, index)
-        workers.start_soon(memory.importer.keep_up)
         workers.start_soon(memory.recall.keep_up)
         await stack.enter_async_context(chair.presiding())
         yield Rooms(

@@ -1,6 +1,5 @@
 """Bringing files into memory, and keeping up with them."""
 
-import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,7 +32,7 @@ class _Unconnected(Unavailable):
 
 
 class Importer:
-    def __init__(self, journal: Journal, index: Index, environ: Mapping[str, str] = os.environ) -> None:
+    def __init__(self, journal: Journal, index: Index, environ: Mapping[str, str]) -> None:
         self._journal, self._index, self._environ = journal, index, environ
         self._store = Store(journal, index)
         # Apart, so that a long import holds up no search. Whoever needs both takes `_showing` first.
@@ -74,9 +73,6 @@ class Importer:
         """Bring memory up to date with the files. It runs before every read, so it must be cheap when nothing moved."""
         await self._follow_base(project, checkout)
         await self._follow_files(project, checkout)
-
-    async def keep_up(self) -> None:
-        """Nothing is left for the background: `follow` does it all."""
 
     async def take_in(
         self, project: str, checkout: Checkout, sources: Sequence[str], *, by_person: bool, actor: str

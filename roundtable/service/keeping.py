@@ -86,8 +86,8 @@ async def forget(context: Context, entry_id: str) -> Erased:
     rooms = context.rooms
     if entry_id.startswith("g-"):
         erased = await _forget_gate(context, entry_id)
-    elif entry_id.startswith(("n-", "u-")):
-        raise InvalidInput(f"{entry_id} is read from a file and is not stored. Remove the note or the file instead.")
+    elif entry_id.startswith("n-"):
+        raise InvalidInput(f"{entry_id} is a note, which lives in its file. `roundtable note remove` erases it.")
     else:
         keeper = rooms.worklog if entry_id.startswith("l-") else rooms.memory.importer
         project, erased = await keeper.project_of(entry_id), [entry_id]

@@ -10,6 +10,8 @@ GATE = {"id", "version", "state", "verdict", "decided_by", "amended", "reasoning
 ENTRY = {"id", "kind", "title", "status", "date", "source"}
 # These need a daemon or a home of their own, and are run with `--json` where that is tested.
 ELSEWHERE = {"serve", "stop", "restore", "model use"}
+# These are run with `--json` among their own features' tests.
+WITH_THEIR_FEATURES = ("note ", "knowledge ", "lint", "overview", "log ", "brief", "why", "topics", "project group")
 
 
 def all_commands(group=root, prefix=""):
@@ -25,7 +27,7 @@ def test_every_command_takes_json_and_project():
 
 
 def test_every_command_prints_exactly_one_document(cli, client, repo, model, tmp_path):
-    unrun = {name for name, _ in all_commands()} - ELSEWHERE
+    unrun = {name for name, _ in all_commands() if not name.startswith(WITH_THEIR_FEATURES)} - ELSEWHERE
 
     def run(name, *arguments, status=0):
         unrun.discard(name)
@@ -48,7 +50,10 @@ def test_every_command_prints_exactly_one_document(cli, client, repo, model, tmp
     assert run("inbox") == [gate] == [run("show", gate["id"])]
     gates = [run("rerun", gate["id"], status=4), run("answer", gate["id"], "revise", "--reason", "Say more.")]
     model.script = votes("accept")
-    gates += [run("revise", gate["id"], "--proposal", "A plain one.", status=5), run("overturn", gate["id"], "--reason", "No.")]
+    gates += [
+        run("revise", gate["id"], "--proposal", "A plain one.", status=5),
+        run("overturn", gate["id"], "--reason", "No."),
+    ]
     gates += [run("wait", gate["id"], status=3), run("rule", "No headers.", "--reason", "Taste."), *run("decisions")]
     gates += [run("withdraw", client.open("Hire someone?", kind="business")["id"]), run("demo")]
     assert all(set(each) >= GATE for each in gates)

@@ -27,6 +27,13 @@ FOR_AGENTS = {
     "GET /v1/status",
     "GET /v1/doctor",
     "GET /v1/model",
+    "GET /v1/import/progress",
+    *(f"GET /v1/{path}" for path in ("log", "log/{ids}", "brief", "topics", "why")),
+    *(f"POST /v1/{path}" for path in ("log", "log/{item_id}/close")),
+    *(f"GET /v1/notes{path}" for path in ("", "/show")),
+    *(f"POST /v1/notes{path}" for path in ("", "/update", "/case", "/promote", "/remove")),
+    *(f"GET /v1/knowledge{path}" for path in ("", "/entry", "/lint", "/overview")),
+    *(f"POST /v1/knowledge{path}" for path in ("", "/retract", "/overview")),
 }
 # With a body that is valid, so that only the role can be at fault.
 FOR_PEOPLE = {
@@ -38,6 +45,9 @@ FOR_PEOPLE = {
     "POST /v1/init": {"project": "p"},
     "POST /v1/policy/confirm": {"project": "p"},
     "POST /v1/projects/confirm": {"project": "p"},
+    "POST /v1/projects/group": {"project": "p", "group": "friends"},
+    "POST /v1/notes/export": {"project": "p", "folder": "/nowhere"},
+    "POST /v1/notes/import": {"project": "p", "folder": "/nowhere"},
     "POST /v1/stop": None,
     "PUT /v1/model": {"model": "openai:yes-man"},
     "POST /v1/tokens": {"name": "me", "role": "human"},

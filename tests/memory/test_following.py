@@ -111,7 +111,7 @@ def test_a_draft_can_be_forgotten_with_its_copies_in_dossiers(daemon, client, wo
     if deleted:
         draft.unlink()
         client.memory()
-    forget(client, entry_id.replace("u-", "r-"))
+    forget(client, entry_id)
     assert CACHE not in by_source(client)
     assert b"pangolin" not in daemon.stored_bytes()
 
