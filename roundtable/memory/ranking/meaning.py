@@ -122,7 +122,7 @@ class Meaning:
 
     def anticipate(self, text: str) -> None:
         """Begin on a text whose sense will soon be asked for. In a rush there is no idle time to be won."""
-        if self._encoder and all(each.done() for each in self._anticipated.values()):
+        if self._encoder and text not in self._anticipated and all(each.done() for each in self._anticipated.values()):
             self._anticipated = {text: self._queries.start(partial(_sense, self._encoder, text))}
 
     async def sense_of(self, text: str) -> Sense | None:
