@@ -104,6 +104,9 @@ class Step(BaseModel):
 
 class WhyReply(BaseModel):
     standing: Standing | None
+    only_nearest: bool = Field(
+        default=False, description="What stands does not name the subject, so it may be beside it."
+    )
     newer: list[Step] = Field(description="Later records on the subject, which may override it without saying so.")
     elsewhere: list[Standing] = Field(description="With `all_projects`: what stands in the others.")
     history: list[Step] = Field(description="Oldest first.")

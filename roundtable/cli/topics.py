@@ -40,6 +40,8 @@ def why(session: Session, subject: str, all_projects: bool) -> None:
     """Say what stands on a subject, why, who dissented, and how it changed. No model is called."""
 
     def show(screen: Screen, reply: Json) -> None:
+        if reply["only_nearest"]:
+            screen.line(("No decision is about that in those words. The nearest:\n", "yellow"))
         if reply["standing"]:
             _show_standing(screen, reply["standing"])
         else:

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 from roundtable.api.briefing import Brief, BriefReply
 from roundtable.base.clipping import one_line
 from roundtable.gates import view
-from roundtable.memory import entries
+from roundtable.memory import entries, gist
 from roundtable.memory.briefing import Section, compose
 from roundtable.memory.recall import Scope
 from roundtable.memory.worklog import Filter
@@ -18,6 +18,7 @@ from roundtable.service.context import Context
 from roundtable.service.remembering import caught_up, on_subject
 
 _LINE_CHARACTERS = 240
+_RULE_CHARACTERS = 600
 _SHORTEST_LINE_TOKENS = 8
 _MOST_GATES = 20
 _RECENT_WORK = 8
@@ -60,28 +61,41 @@ async def brief(context: Context, request: Brief) -> BriefReply:
 
 
 def _from_memory(db: Database, scope: Scope, related: Sequence[entries.Listing], most: int) -> list[Section]:
-    def of_entries(heading: str, condition: str, order: str, *values: object) -> Section:
-        total = db.execute(f"SELECT count(*) FROM entries WHERE {condition}", values).fetchone()[0]
-        found = entries.select(db, f"{condition} ORDER BY {order} LIMIT {most}", *values)
-        return Section(heading, heading.lower(), list(map(_line, found)), total, weight=3)
-
     def of_log(heading: str, noun: str, wanted: Filter, limit: int) -> Section:
         found = [entries.listing(db, each) for each in wanted.latest(db, scope.project, limit)]
         return Section(heading, noun, list(map(_log_line, found)), wanted.count(db, scope.project))
 
-    unseen = f"{_STANDING} AND id NOT IN (SELECT value FROM json_each(?3))"
     return [
-        of_entries("Always-on rules", _ALWAYS_ON, "authority = 'note', source", scope.project),
+        _rules(db, scope.project, most),
         of_log("Open blockers", "open blockers", Filter(["blocker"], only_open=True), most),
         of_log("Next steps", "next steps", Filter(["next_step"], only_open=True), most),
         of_log("Where work stopped", "older log entries", Filter(["decision", "output", "milestone"]), _RECENT_WORK),
-        of_entries(
-            "Standing decisions",
-            unseen,
-            "authority = 'person' DESC, authority = 'document' DESC, status = 'proposed', date DESC, position DESC",
-            *(scope.project, json.dumps(scope.peers), json.dumps([each.id for each in related])),
-        ),
+        _standing(db, scope, related, most),
     ]
+
+
+def _standing(db: Database, scope: Scope, shown: Sequence[entries.Listing], most: int) -> Section:
+    unseen = f"{_STANDING} AND id NOT IN (SELECT value FROM json_each(?3))"
+    values = (scope.project, json.dumps(scope.peers), json.dumps([each.id for each in shown]))
+    order = "authority = 'person' DESC, authority = 'document' DESC, status = 'proposed', date DESC, position DESC"
+    total = db.execute(f"SELECT count(*) FROM entries WHERE {unseen}", values).fetchone()[0]
+    found = entries.select(db, f"{unseen} ORDER BY {order} LIMIT {most}", *values)
+    return Section("Standing decisions", "standing decisions", list(map(_line, found)), total, weight=3)
+
+
+def _rules(db: Database, project: str, most: int) -> Section:
+    """A note is one rule. A rule file holds many, and is given statement by statement, the shortest file first."""
+    total = db.execute(f"SELECT count(*) FROM entries WHERE {_ALWAYS_ON}", [project]).fetchone()[0]
+    order = "kind = 'rules', authority = 'note', length(text)"
+    lines = []
+    for rule in entries.select(db, f"{_ALWAYS_ON} ORDER BY {order} LIMIT {most}", project):
+        whole = entries.get(db, rule.id) if rule.kind == "rules" else None
+        said = (
+            [f"{one_line(each, _RULE_CHARACTERS)} ({rule.source})" for each in gist.statements(whole)] if whole else []
+        )
+        lines += said or [_line(rule)]
+        total += max(0, len(said) - 1)
+    return Section("Always-on rules", "always-on rules", lines, total, weight=4)
 
 
 def _line(entry: entries.Listing) -> str:

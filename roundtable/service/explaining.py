@@ -1,6 +1,5 @@
 """What was decided about a subject, and why. It is put together from records, with no model."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from sqlite_utils import Database
@@ -9,11 +8,12 @@ from roundtable.api.briefing import Standing, Step, TopicReply, Topics, Why, Why
 from roundtable.base.clipping import clip
 from roundtable.base.errors import InvalidInput
 from roundtable.gates import record
-from roundtable.memory import entries, topics
+from roundtable.memory import entries, gist, topics
 from roundtable.memory.entries import Entry, Listing
 from roundtable.memory.recall import Scope
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.outcomes import Ruling
+from roundtable.protocol.words import terms
 from roundtable.service.context import Context
 from roundtable.service.places import Place
 from roundtable.service.remembering import caught_up, entry_reply, on_subject
@@ -22,9 +22,6 @@ _MOST_MATCHES = 8
 _CLOSE_MATCHES = 4
 _PART_CHARACTERS = 1200
 _WEIGHT = {"person": 2, "document": 2, "panel": 1}
-_DECISION = re.compile(r"decision(?! drivers)|outcome|finding|conclusion|resolution", re.IGNORECASE)
-_REASONS = re.compile(r"context|rationale|reason|drivers|motivation|problem|background|\bwhy\b", re.IGNORECASE)
-_AGAINST = re.compile(r"alternative|considered|dissent|rejected|negative|drawback|\bcons\b", re.IGNORECASE)
 
 
 async def list_topics(context: Context, request: Topics) -> list[TopicReply]:
@@ -45,7 +42,7 @@ async def why(context: Context, request: Why) -> WhyReply:
         by_project = {place.project_id: [each for each in matches if _is_decision(each)]} if by_project else {}
     reply = WhyReply(standing=None, newer=[], elsewhere=[], history=[], notes=[])
     for decisions in by_project.values():
-        await _explain(context, decisions[:_MOST_MATCHES], reply)
+        await _explain(context, decisions[:_MOST_MATCHES], request, reply)
     reply.history.sort(key=lambda step: step.date or "")
     reply.notes = [entry_reply(each) for each in matches[:_MOST_MATCHES] if not _is_decision(each)]
     return reply
@@ -71,14 +68,17 @@ def _decisions_by_project(db: Database, matches: Sequence[Listing]) -> dict[str,
     return found
 
 
-async def _explain(context: Context, matches: list[Listing], reply: WhyReply) -> None:
-    def read(db: Database) -> tuple[list[Listing], Entry | None, dict[str, str]]:
-        related = _with_their_chains(db, matches)
-        chosen = _in_force(related)
-        names = {each.id: context.rooms.registry.name_of(_project_of(db, each.id)) for each in related}
-        return related, entries.get(db, chosen.id) if chosen else None, names
+async def _explain(context: Context, matches: list[Listing], request: Why, reply: WhyReply) -> None:
+    subject = set(terms(request.about or ""))
+    by_path = {each.id for each in matches if request.path and each.paths}
 
-    related, chosen, names = await context.rooms.index.read(read)
+    def read(db: Database) -> tuple[list[Listing], Entry | None, list[Listing], dict[str, str]]:
+        related = _with_their_chains(db, matches)
+        chosen = entries.get(db, best.id) if (best := _in_force(related, subject)) else None
+        names = {each.id: context.rooms.registry.name_of(_project_of(db, each.id)) for each in related}
+        return related, chosen, _newer(db, chosen, related, subject) if chosen else [], names
+
+    related, chosen, newer, names = await context.rooms.index.read(read)
     gates = {
         gate.id: gate
         for gate in await context.rooms.gates.load_all([each.id for each in related if each.kind == "decision"])
@@ -98,13 +98,25 @@ async def _explain(context: Context, matches: list[Listing], reply: WhyReply) ->
         reply.elsewhere.append(standing)
         return
     reply.standing = standing
-    reply.newer = [
-        steps[each.id][-1]
-        for each in matches[:_CLOSE_MATCHES]
+    reply.only_nearest = not (chosen.id in by_path or subject & _decides_on(chosen))
+    reply.newer = [steps[each.id][-1] for each in newer]
+
+
+def _decides_on(entry: Entry) -> set[str]:
+    return set(terms(" ".join((entry.title, *entry.topics, _decision_of(entry)))))
+
+
+def _newer(db: Database, chosen: Entry, related: list[Listing], subject: set[str]) -> list[Listing]:
+    """Later decisions that speak of the subject too, or of the chosen one's own if the question used other words."""
+    subject = subject & _decides_on(chosen) or set(terms(" ".join(topics.derive(chosen.title))))
+    later = (
+        entries.get(db, each.id)
+        for each in related
         if _holds(each)
         and (each.date or "") > (chosen.date or "9")
         and _WEIGHT[each.authority] >= _WEIGHT[chosen.authority]
-    ]
+    )
+    return [each for each in later if each and subject & _decides_on(each)][:_CLOSE_MATCHES]
 
 
 def _with_their_chains(db: Database, matches: list[Listing]) -> list[Listing]:
@@ -122,10 +134,13 @@ def _holds(entry: Listing) -> bool:
     return entry.status not in ("superseded", "deprecated") and entry.type not in ("once", "run")
 
 
-def _in_force(related: list[Listing]) -> Listing | None:
+def _in_force(related: list[Listing], subject: set[str]) -> Listing | None:
     """The best match that holds. Of answers to one question, a person's comes before the panel's, then the latest."""
     holding = list(filter(_holds, related))
     rivals = [each for each in holding if each.title.casefold() == holding[0].title.casefold()]
+    if holding and holding[0].kind == "record" and holding[0].status == "rejected":
+        # It often has a sibling on the same subject that says what was done instead.
+        rivals += [each for each in holding[:_CLOSE_MATCHES] if subject and subject <= set(terms(each.title))]
     # A yes says what is done, where a no rules out only one proposal.
     return max(
         rivals, key=lambda each: (_WEIGHT[each.authority], each.status != "rejected", each.date or ""), default=None
@@ -163,18 +178,15 @@ def _of_gate(gate: Gate, entry: Entry, project: str) -> Standing:
 
 
 def _of_file(entry: Entry, project: str) -> Standing:
-    def under(heading: re.Pattern[str]) -> list[str]:
-        return [
-            clip(text.strip(), _PART_CHARACTERS)
-            for name, text in entry.sections
-            if heading.search(name) and text.strip()
-        ]
-
     return Standing(
         project=project,
         entry=entry_reply(entry),
-        decision=next(iter(under(_DECISION)), entry.summary or entry.title),
-        reasons="\n\n".join(under(_REASONS)[:2]),
-        dissent=under(_AGAINST)[:2],
+        decision=("Rejected: " if entry.status == "rejected" else "") + _decision_of(entry),
+        reasons=gist.part(entry, "reasons"),
+        dissent=list(filter(None, [gist.part(entry, "against")])),
         sources=[entry.source],
     )
+
+
+def _decision_of(entry: Entry) -> str:
+    return gist.part(entry, "decision") or entry.summary or entry.title

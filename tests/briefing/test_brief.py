@@ -67,3 +67,11 @@ def test_any_memory_fits_any_budget_and_all_of_it_is_accounted_for(contents, bud
     assert ("Left out for space" in briefing.text) == bool(briefing.left_out)
     for place, section in enumerate(sections):
         assert briefing.text.count(f"\n- L{place}: ") + briefing.left_out.get(section.noun, 0) == section.total
+
+
+def test_a_rule_file_is_given_in_full_or_what_is_cut_is_counted(client, repo):
+    repo.write("CLAUDE.md", "# Rules\n\n" + "".join(f"- Rule number {number} holds.\n" for number in range(30)))
+    client.import_records()
+    assert "- Rule number 29 holds. (CLAUDE.md)" in client.brief()["text"]
+    short = client.brief(budget=200)
+    assert short["text"].count("Rule number") + short["left_out"]["always-on rules"] == 30

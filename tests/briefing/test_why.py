@@ -1,3 +1,6 @@
+import pytest
+
+from roundtable.memory.topics import derive
 from tests.support.panel import ballot, votes
 
 RECORD = """# Use hosted runners
@@ -98,3 +101,35 @@ def test_decisions_get_topics(cli, client):
         ("pipeline", 2),
         ("scheduling", 1),
     ]
+
+
+def test_a_rejected_record_is_never_read_as_what_is_done(client, repo):
+    repo.record("0001-own.md", "Dedicated ingress", "Each team gets an ingress of its own.", "Rejected")
+    repo.record("0002-zoo.md", "Mascots", "![A zebra](zebra.png)\n\n### Stripes\n\nThe mascot is a zebra.")
+    client.import_records()
+    assert client.why("ingress")["standing"]["decision"] == "Rejected: Each team gets an ingress of its own."
+    assert client.why("mascot")["standing"]["decision"] == "Stripes: The mascot is a zebra."
+
+    repo.record("0003-shared.md", "Shared controllers for all ingress traffic", "Teams share six controllers.")
+    client.import_records()
+    assert client.why("ingress")["standing"]["decision"] == "Teams share six controllers."
+
+
+def test_a_passing_mention_is_only_the_nearest(client, repo):
+    repo.write(
+        "docs/adr/0001-eks.md", "# Use EKS\n\n## Context\n\nIt encrypts secrets.\n\n## Decision\n\nWe use EKS.\n"
+    )
+    client.import_records()
+    assert [client.why(subject)["only_nearest"] for subject in ("secrets", "EKS")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Remove the load balancer from Node.js", ["load balancer", "node.js"]),
+        ("消息队列：使用 PostgreSQL", ["消息队列", "使用 postgresql"]),
+        ("Is this good?", []),
+    ],
+)
+def test_topics_are_whole_phrases(title, expected):
+    assert derive(title) == expected
