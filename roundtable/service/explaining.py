@@ -42,7 +42,7 @@ async def why(context: Context, request: Why) -> WhyReply:
         by_project = {place.project_id: [each for each in matches if _is_decision(each)]} if by_project else {}
     reply = WhyReply(standing=None, newer=[], elsewhere=[], history=[], notes=[])
     for decisions in by_project.values():
-        await _explain(context, decisions[:_MOST_MATCHES], request, reply)
+        await _explain(context, decisions, request, reply)
     reply.history.sort(key=lambda step: step.date or "")
     reply.notes = [entry_reply(each) for each in matches[:_MOST_MATCHES] if not _is_decision(each)]
     return reply
@@ -72,11 +72,13 @@ async def _explain(context: Context, matches: list[Listing], request: Why, reply
     subject = set(terms(request.about or ""))
     by_path = {each.id for each in matches if request.path and each.paths}
 
-    def read(db: Database) -> tuple[list[Listing], Entry | None, list[Listing], dict[str, str]]:
-        related = _with_their_chains(db, matches)
+    def read(db: Database) -> tuple[list[Listing], Entry | None, list[Entry], dict[str, str]]:
+        related = _with_their_chains(db, matches[:_MOST_MATCHES])
         chosen = entries.get(db, best.id) if (best := _in_force(related, subject)) else None
+        newer = _newer(db, chosen, matches, subject) if chosen else []
+        related = list({each.id: each for each in (*related, *newer)}.values())
         names = {each.id: context.rooms.registry.name_of(_project_of(db, each.id)) for each in related}
-        return related, chosen, _newer(db, chosen, related, subject) if chosen else [], names
+        return related, chosen, newer, names
 
     related, chosen, newer, names = await context.rooms.index.read(read)
     gates = {
@@ -106,7 +108,7 @@ def _decides_on(entry: Entry) -> set[str]:
     return set(terms(" ".join((entry.title, *entry.topics, _decision_of(entry)))))
 
 
-def _newer(db: Database, chosen: Entry, related: list[Listing], subject: set[str]) -> list[Listing]:
+def _newer(db: Database, chosen: Entry, related: list[Listing], subject: set[str]) -> list[Entry]:
     """Later decisions that speak of the subject too, or of the chosen one's own if the question used other words."""
     subject = subject & _decides_on(chosen) or set(terms(" ".join(topics.derive(chosen.title))))
     later = (
@@ -116,7 +118,8 @@ def _newer(db: Database, chosen: Entry, related: list[Listing], subject: set[str
         and (each.date or "") > (chosen.date or "9")
         and _WEIGHT[each.authority] >= _WEIGHT[chosen.authority]
     )
-    return [each for each in later if each and subject & _decides_on(each)][:_CLOSE_MATCHES]
+    on_it = (each for each in later if each and subject & _decides_on(each))
+    return sorted(on_it, key=lambda each: each.status != "accepted")[:_CLOSE_MATCHES]
 
 
 def _with_their_chains(db: Database, matches: list[Listing]) -> list[Listing]:
