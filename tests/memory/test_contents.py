@@ -59,6 +59,13 @@ def test_a_rule_file_that_only_includes_another_is_skipped():
         ("## Decision\n\nWe will:\n\n- drop Celery\n- keep cron", "We will: drop Celery"),
         ("* Status: accepted\n* Deciders: Ann\n\n```\ncode\n```\n\nOne server is enough.", "One server is enough."),
         ("## Status\n\nAccepted", ""),
+        ("**Discussed in: https://example.org/a#b**\n\n## Context\n\nIt is slow.", "It is slow."),
+        ("Ticket: [OPS-1](https://example.org)\nSlides: <https://example.org>\n\nIt is slow.", "It is slow."),
+        ("[The full text](a.md)\n\n[![Build](b.svg)](c)\n\n![Plan][plan]\n\nIt is slow.", "It is slow."),
+        ("https://example.org/a", ""),
+        ("We use [Redis](https://example.org).", "We use Redis."),
+        ("Chosen option: [Redis](https://example.org)", "Chosen option: Redis"),
+        ("We will use:\n\n- [Redis](https://example.org)", "We will use: Redis"),
     ],
 )
 def test_a_summary_is_the_start_of_what_is_decided(body, summary):

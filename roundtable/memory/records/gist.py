@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from roundtable.base.clipping import one_line
 from roundtable.memory.records.document import Document, section_name
-from roundtable.memory.records.inline import LONGEST_LINE, plain, words
+from roundtable.memory.records.inline import LONGEST_LINE, MARKDOWN_LINK, plain, words
 from roundtable.memory.records.vocabulary import FIELDS, PEOPLE_LABELS
 
 SUMMARY_CHARACTERS = 200
@@ -19,6 +19,8 @@ _SUMMING_UP = ("summary", "abstract", "tl dr", "goal", "proposal")
 _LABELLED = re.compile(r"[\s>*+_:-]*+(?P<label>\w[\w -]{0,30}?)[*_]*+\s?:[*_]*+(?P<value>.*)")
 _NOT_A_SENTENCE = re.compile(r"\s*+(?:\||\.\. |<|@\S++\s*+$|\[[^\[\]]*+\]:|\W*+$)")
 _MARKER = re.compile(r"^\s*+(?:(?:>|[-*+]\s|\d{1,9}[.)]\s)\s*+)++(?:\[[ xX]\] )?")
+_LINK = re.compile(rf"!?{MARKDOWN_LINK}|!?\[[^\[\]]*+\]\[[^\[\]]*+\]|`[^`<>]*+<[^`<>]++>`_|<?https?://\S++")
+_LABEL = re.compile(r"(?:[^\s:：]++ ?){1,5}[:：]")
 _SENTENCE_END = re.compile(r"(?<=[^.]{3}[.!?]) (?=[^a-z])|(?<=。)")
 
 
@@ -48,6 +50,8 @@ def first_words(prose: Sequence[str]) -> str:
     """The first sentence or two. One that leads into a list goes on into it."""
     said = ""
     for paragraph in _paragraphs(prose[:_MOST_LINES]):
+        if not said and _only_points_elsewhere(paragraph):
+            continue
         for sentence in _SENTENCE_END.split(plain(paragraph)):
             said = f"{said} {sentence}".strip()
             if len(said) >= _SHORTEST_SUMMARY and not said.endswith(_LEADS_ON):
@@ -67,6 +71,14 @@ def _paragraphs(prose: Sequence[str]) -> Iterator[str]:
             lines = []
         if is_text:
             lines.append(_MARKER.sub("", line))
+
+
+def _only_points_elsewhere(paragraph: str) -> bool:
+    """Links and images, bare or each after a label. But a link can be the very thing that was chosen."""
+    *before_links, rest = _LINK.sub("\0", paragraph).split("\0")
+    labels = [plain(text).strip(" *_,;|") for text in before_links if words(text)]
+    are_labels = all(_LABEL.fullmatch(label) and not _DECIDING.fullmatch(words(label)) for label in labels)
+    return bool(before_links) and are_labels and not words(rest)
 
 
 def _is_a_field(line: str) -> bool:
