@@ -22,6 +22,7 @@ class ImportReply(BaseModel):
     removed: int
     skipped: list[Skipped]
     roots: list[str]
+    unlike_base: list[str] = Field(description="Files that are trusted although the base branch differs.")
 
 
 class ImportProgress(BaseModel):

@@ -107,6 +107,7 @@ class WholeKnowledge(KnowledgeReply):
 
 class WrittenKnowledge(WholeKnowledge):
     changed: bool = Field(description="False if the files said so already.")
+    warnings: list[str]
 
 
 class LintFinding(BaseModel):

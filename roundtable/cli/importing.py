@@ -33,6 +33,8 @@ def show_import(screen: Screen, report: Json) -> None:
         (f"Imported {count(report['imported'], 'file')}", "bold"),
         f" into {report['project']} ({report['unchanged']:,} unchanged{removed}){origin}",
     )
+    for source in report["unlike_base"]:
+        screen.line((f"trusted {source}, which differs from the base branch", "yellow"), indent=2)
     for skipped in report["skipped"]:
         screen.line(f"skipped {skipped['path']}: {skipped['reason']}", indent=2)
 

@@ -64,7 +64,10 @@ def show(session: Session, entry: str) -> None:
 @click.option("--reason", required=True, help="Why it was wrong.")
 def retract(session: Session, entry: str, reason: str) -> None:
     """Mark an entry as wrong. Its file stays, with the reason."""
-    session.emit(session.post("/v1/knowledge/retract", entry=entry, reason=reason), _show_retracted)
+    retracted = session.post("/v1/knowledge/retract", entry=entry, reason=reason)
+    session.emit(retracted, _show_retracted)
+    for warning in retracted["warnings"]:
+        session.warn(warning)
 
 
 @command("lint")

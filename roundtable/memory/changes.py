@@ -5,16 +5,14 @@ A file has authority as a person imported it, or as the base branch has it.
 
 import posixpath
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
-from roundtable.base.errors import InvalidInput
-from roundtable.memory.documents import DocumentStored, Voucher
+from roundtable.memory.documents import DocumentStored, Voucher, text_hash
 from roundtable.memory.kinds import is_personal
 from roundtable.memory.progress import Progress
-from roundtable.memory.reading import Found, WorkingFiles, read_from_base, read_roots
+from roundtable.memory.reading import Found, WorkingFiles, read_from_base, read_roots, same_on_base
 from roundtable.memory.roots import OWN_ROOTS, Root, Roots
 from roundtable.workspace.base_branch import BaseBranch
 from roundtable.workspace.checkout import Checkout
@@ -38,10 +36,12 @@ class Followed:
     def all_roots(self, more: Iterable[Root] = ()) -> Roots:
         return Roots((*self.roots, *OWN_ROOTS, *more))
 
-    def stored(self, source: str, text: str, vouched_by: Voucher, roots: Roots) -> DocumentStored:
+    def stored(
+        self, source: str, text: str, vouched_by: Voucher, roots: Roots, was: str | None = None
+    ) -> DocumentStored:
         day_first = self.day_first.get(posixpath.dirname(source))
         kind = roots.kind_of(source)
-        return DocumentStored(source=source, text=text, vouched_by=vouched_by, day_first=day_first, kind=kind)
+        return DocumentStored(source=source, text=text, vouched_by=vouched_by, day_first=day_first, kind=kind, was=was)
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Changes:
     kept: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
     is_out_of_date: bool = False  # the clone's base branch is older than the one that memory follows
+    old_names: dict[str, str] = field(default_factory=dict)  # by the new ones
+    unlike_base: list[str] = field(default_factory=list)  # trusted on the person's word alone
 
 
 def is_outdated(source: str, base: BaseBranch | None, position: Position, *, exists: bool) -> bool:
@@ -87,7 +89,8 @@ def of_import(
     sources = list(dict.fromkeys([*found.texts, *in_base, *filter(roots.hold, trusted)]))
     outdated = {source for source in sources if is_outdated(source, base, position, exists=source in found.texts)}
     vouched = {source for source in sources if by_person and source not in outdated and not is_personal(source)}
-    unsettled = [source for source in sources if source not in vouched and source not in trusted]
+    missing = vouched - found.texts.keys()
+    unsettled = [source for source in sources if source in missing or not (source in vouched or source in trusted)]
     on_base = read_from_base(unsettled, base, every) if base else Found()
 
     changes = Changes(followed, skipped=dict(found.skipped), is_out_of_date=position == "older")
@@ -96,13 +99,21 @@ def of_import(
         if source not in vouched and source in trusted:
             changes.kept += text is not None  # an edit shows beside the trusted text
         elif source in on_base.texts:
-            changes.wanted[source] = Version(on_base.texts[source], "base_branch")
+            if source in missing:
+                changes.skipped.setdefault(source, "it is deleted here, and holds while the base branch has it")
+            if source not in trusted:
+                changes.wanted[source] = Version(on_base.texts[source], "base_branch")
         elif text is not None and source in outdated:
             changes.skipped[source] = on_base.skipped.get(source, "the base branch no longer has it")
         elif text is not None:
             changes.wanted[source] = Version(text, "person" if source in vouched else None)
         elif source in trusted and not found.could_not_see(source):  # else its last good text stays
             changes.wanted[source] = None
+
+    if base and vouched:
+        hashes = {source: text_hash(found.texts[source]) for source in vouched - missing if not posixpath.isabs(source)}
+        changes.unlike_base = sorted(hashes.keys() - same_on_base(hashes, base).keys())
+        changes.old_names = {new: old for old, new in base.moved_in_checkout().items()}
 
     day_first = followed.day_first | found.date_orders() if by_person else on_base.date_orders() | followed.day_first
     starts_afresh = followed.commit is None or (by_person and position == "unconnected")
@@ -117,16 +128,13 @@ def of_import(
     return changes
 
 
-def of_persons_writing(sources: Sequence[str], checkout: Checkout, followed: Followed) -> Changes:
-    """A file that cannot be used keeps its last good text."""
-    files, found = WorkingFiles(followed.all_roots(), checkout), Found()
-    changes = Changes(replace(followed, commit=followed.commit or checkout.base))
-    for source in sources:
-        with suppress(InvalidInput):
-            if (text := files.read(source)) is None:
-                changes.wanted[source] = None
-            elif not is_personal(source):
-                found.take(source, text, files.roots.kind_of(source))
+def of_persons_writing(source: str, text: str | None, checkout: Checkout, followed: Followed) -> Changes:
+    """The text as it was written, whatever the file holds by now. One that cannot be used changes nothing."""
+    changes, found = Changes(replace(followed, commit=followed.commit or checkout.base)), Found()
+    if text is None:
+        changes.wanted[source] = None
+    elif not is_personal(source):
+        found.take(source, text, followed.all_roots().kind_of(source))
     changes.wanted |= {source: Version(text, "person") for source, text in found.texts.items()}
     return changes
 
@@ -135,6 +143,7 @@ def of_merge(base: BaseBranch, followed: Followed, *, since: str | None) -> Chan
     """What has reached the base branch below the roots, which follow files that it has moved."""
     roots = followed.all_roots()
     changed = base.changed_since(since) if since else list(base.files)
+    moved: dict[str, str] = {}
     if since and any(source not in base.files for source in roots.readable_among(changed)):
         folders = {posixpath.dirname(source) for source in base.files}
         moved = base.moved_since(since)
@@ -156,6 +165,7 @@ def of_merge(base: BaseBranch, followed: Followed, *, since: str | None) -> Chan
             for source in sources
             if not found.could_not_see(source)
         },
+        old_names={new: old for old, new in moved.items()},
     )
 
 

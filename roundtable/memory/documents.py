@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from sqlite_utils import Database
 
-from roundtable.memory import contents, entries, overlay, successors
+from roundtable.memory import contents, entries, lineage, overlay, successors
 from roundtable.memory.contents import Parsed
 from roundtable.memory.kinds import FileKind
 from roundtable.protocol.values import Prose, Value, digest
@@ -18,7 +18,7 @@ from roundtable.store.reader import Reader
 PREFIX = "document/"
 STORED, REMOVED, FORGOTTEN = "document_stored", "document_removed", "document_forgotten"
 
-Voucher = Literal["person", "base_branch", "outside_folder"] | None
+Voucher = Literal["person", "base_branch", "outside_folder"] | None  # only earlier versions wrote the last
 
 
 class DocumentStored(Value, frozen=True):
@@ -30,6 +30,7 @@ class DocumentStored(Value, frozen=True):
     vouched_by: Voucher  # earlier versions stored agents' drafts, with none; those now come from the checkout
     day_first: bool | None  # how its folder writes dates
     kind: FileKind = "record"
+    was: str | None = None  # its id before a rename
 
 
 _parsed: WeakValueDictionary[DocumentStored, Parsed] = WeakValueDictionary()
@@ -54,9 +55,14 @@ def trusted_sources(db: Database, project: str) -> set[str]:
     return {source for (source,) in db.execute("SELECT source FROM documents WHERE project = ?", [project]) if source}
 
 
+def trusted_hash(db: Database, entry_id: str) -> str | None:
+    row = db.execute("SELECT hash FROM documents WHERE id = ?", [entry_id]).fetchone()
+    return row[0] if row else None
+
+
 class DocumentView:
     # A file that is gone keeps its row, without a source or a hash, so that those who follow it hear of that.
-    schema = f"""{entries.SCHEMA}{overlay.SCHEMA}{successors.SCHEMA}
+    schema = f"""{entries.SCHEMA}{overlay.SCHEMA}{successors.SCHEMA}{lineage.SCHEMA}
         CREATE TABLE documents (
             id TEXT PRIMARY KEY, project TEXT, position INTEGER, forgotten INTEGER, source TEXT, hash TEXT
         );
@@ -64,7 +70,10 @@ class DocumentView:
     """
 
     def apply(self, db: Database, events: Sequence[Event], journal: Reader) -> None:
-        latest = {event.stream: event for event in events if event.stream.startswith(PREFIX)}
+        of_files = [event for event in events if event.stream.startswith(PREFIX)]
+        for event in of_files:
+            lineage.add(db, str(event.project), event.stream.removeprefix(PREFIX), lineage.marks_in(event))
+        latest = {event.stream: event for event in of_files}
         for stream, event in latest.items():
             entry_id, project = stream.removeprefix(PREFIX), str(event.project)
             entries.remove(db, entry_id)

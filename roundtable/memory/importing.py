@@ -4,6 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,14 +12,15 @@ import anyio
 import anyio.to_thread
 
 from roundtable.base.errors import NotFound, Unavailable
-from roundtable.memory import changes, claude_memory, overlay
+from roundtable.base.redaction import redact
+from roundtable.memory import changes, claude_memory, lineage, overlay
 from roundtable.memory.changes import Changes, Followed
-from roundtable.memory.documents import FORGOTTEN, PREFIX, trusted_sources
+from roundtable.memory.documents import PREFIX, document_id, text_hash, trusted_hash, trusted_sources
 from roundtable.memory.mirror import Mirror
 from roundtable.memory.progress import Progress
 from roundtable.memory.roots import Root, Roots
-from roundtable.memory.storing import Report, Store
-from roundtable.store.events import Draft, Write
+from roundtable.memory.storing import Plan, Report, Store
+from roundtable.store.events import Write
 from roundtable.store.index import Index
 from roundtable.store.journal import Journal
 from roundtable.workspace.base_branch import BaseBranch
@@ -29,6 +31,15 @@ _MOST_MIRRORS = 32
 
 class _Unconnected(Unavailable):
     pass
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What a command did to a file."""
+
+    source: str
+    before: str | None  # the text that it built on; None if all of the result is the caller's own
+    after: str | None  # None if it deleted the file
 
 
 class Importer:
@@ -74,24 +85,21 @@ class Importer:
         await self._follow_base(project, checkout)
         await self._follow_files(project, checkout)
 
-    async def take_in(
-        self, project: str, checkout: Checkout, sources: Sequence[str], *, by_person: bool, actor: str
-    ) -> None:
-        """These files were just written or deleted on someone's behalf. Only they get that someone's authority."""
-        # The files are written by now. A base branch that cannot be followed is for the next read to report.
+    async def take_in(self, project: str, checkout: Checkout, edit: Edit, *, by_person: bool, actor: str) -> list[str]:
+        """A person's edit gets their authority, unless it builds on a text that has none. Returns warnings."""
+        # The file is written by now. A base branch that cannot be followed is for the next read to report.
         with suppress(_Unconnected):
-            roots = (await self._store.followed(project)).all_roots()
-            folders = dict.fromkeys(posixpath.dirname(source) or "." for source in sources if not roots.hold(source))
-            if folders:
-                new_roots = [Root(path=folder, recursive=False) for folder in folders]
-                await self.run(project, checkout, new_roots, by_person=False, actor=actor)
+            if not (await self._store.followed(project)).all_roots().hold(edit.source):
+                folder = Root(path=posixpath.dirname(edit.source) or ".", recursive=False)
+                await self.run(project, checkout, [folder], by_person=False, actor=actor)
             await self._follow_base(project, checkout)
-        if by_person:
-            async with self._storing[project]:
-                followed = await self._store.followed(project)
-                found = await anyio.to_thread.run_sync(changes.of_persons_writing, sources, checkout, followed)
-                await self._store_changes(project, found, followed, actor, Progress())
+        is_held_back = by_person and not await self._vouch(project, checkout, edit, actor)
         await self._follow_files(project, checkout)
+        warning = (
+            f"{edit.source} had changes that no person has imported, so yours is pending with them. "
+            "Check the file, then run `roundtable import` or merge it into the base branch."
+        )
+        return [warning] if is_held_back else []
 
     async def roots(self, project: str) -> tuple[Root, ...]:
         return (await self._store.followed(project)).roots
@@ -121,11 +129,26 @@ class Importer:
         raise NotFound(f"There is no gate or record {entry_id!r}.")
 
     async def forget(self, project: str, entry_id: str, *, actor: str, also: Sequence[Write]) -> None:
-        """The file is forgotten whole: its trusted text, and any version that a checkout has had."""
-        ids = overlay.ids_of_one_file(entry_id)
+        """The file is forgotten whole, under each of its names: its trusted text, and any that a checkout has had."""
+        file_id, plan = overlay.ids_of_one_file(entry_id)[0], Plan(Report())
         async with self._storing[project]:
-            writes = [Write(PREFIX + ids[0], None, (Draft(FORGOTTEN),)), *also]
-            await self._journal.append(writes, project=project, actor=actor, erase=ids)
+            for name, marks in (await self._index.read(lambda db: lineage.names_of(db, project, file_id))).items():
+                plan.forget(name, marks)
+            await self._journal.append([*plan.writes, *also], project=project, actor=actor, erase=plan.erase)
+
+    async def _vouch(self, project: str, checkout: Checkout, edit: Edit, actor: str) -> bool:
+        async with self._storing[project]:
+            trusted = await self._index.read(partial(trusted_hash, entry_id=document_id(project, edit.source)))
+            if trusted is None and edit.after is None:
+                return True  # a draft is gone, and nothing is left pending
+            if edit.before is not None and text_hash(await anyio.to_thread.run_sync(redact, edit.before)) != trusted:
+                return False
+            followed = await self._store.followed(project)
+            found = await anyio.to_thread.run_sync(
+                changes.of_persons_writing, edit.source, edit.after, checkout, followed
+            )
+            await self._store_changes(project, found, followed, actor, Progress())
+        return True
 
     async def _store_changes(
         self, project: str, found: Changes, followed: Followed, actor: str, progress: Progress
@@ -170,11 +193,12 @@ class Importer:
             followed = await self._store.followed(project)
             mirror = await self._mirror(project, checkout, followed)
             await mirror.catch_up(checkout, followed)
-            if mirror.outside:
+            if mirror.as_on_base:
                 async with self._storing[project]:
-                    plan = await self._store.plan(project, Changes(followed, dict(mirror.outside)))
-                    await self._store.carry_out(project, plan, "daemon")
-                mirror.outside.clear()
+                    if await self._store.followed(project) == followed:  # else the base branch has moved on meanwhile
+                        plan = await self._store.plan(project, Changes(followed, dict(mirror.as_on_base)))
+                        await self._store.carry_out(project, plan, "daemon")
+                mirror.as_on_base.clear()
 
     async def _mirror(self, project: str, checkout: Checkout | None, followed: Followed) -> Mirror:
         key = (project, checkout.root if checkout else None)

@@ -1,10 +1,9 @@
 """How one checkout's files differ from the trusted ones, kept up to date at the cost of what has changed."""
 
 import json
-import os
 import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,16 +11,16 @@ import anyio.to_thread
 from sqlite_utils import Database
 
 from roundtable.base.errors import InvalidInput
-from roundtable.memory import kinds, overlay
+from roundtable.memory import kinds, lineage, overlay
 from roundtable.memory.changes import Followed, Version, is_outdated
 from roundtable.memory.documents import document_id, parse, text_hash
 from roundtable.memory.overlay import Difference, Pending
-from roundtable.memory.reading import Found, WorkingFiles
+from roundtable.memory.reading import Found, WorkingFiles, same_on_base
 from roundtable.memory.roots import Root
 from roundtable.memory.storing import decision_written_out
 from roundtable.store.index import Index
 from roundtable.workspace.base_branch import BaseBranch
-from roundtable.workspace.checkout import Checkout, lies_in_a_checkout
+from roundtable.workspace.checkout import Checkout
 from roundtable.workspace.tree import Tree
 
 _AT_ONCE = 2000  # the index has one thread for all projects
@@ -48,8 +47,8 @@ class Mirror:
         self._unread: set[str] = set()
         self._differences: dict[str, Difference] = {}
         self._shown: tuple[object, ...] | None = None
-        # What changed in folders that lie in no checkout. The caller stores it, and clears this.
-        self.outside: dict[str, Version | None] = {}
+        # Files that stand as on the base branch, and so are owed its authority. The caller stores them and clears this.
+        self.as_on_base: dict[str, Version | None] = {}
 
     def follows(self, followed: Followed) -> bool:
         mine = self._followed
@@ -97,11 +96,7 @@ class Mirror:
     def _compare(self, sources: Mapping[str, str], known: Mapping[str, _Known], files: WorkingFiles) -> None:
         for entry_id, source in sources.items():
             before = self._differences.pop(entry_id, None)
-            self.outside.pop(source, None)
             difference = self._difference(source, known.get(entry_id, _Known()), files)
-            if difference and self._is_outside(source):
-                self._take_as_it_is(difference)
-                difference = None
             if difference:
                 self._differences[entry_id] = difference
             if before or difference:
@@ -124,36 +119,28 @@ class Mirror:
             return Difference(source, pending) if known.hash else None
         if (hashed := text_hash(redacted)) == known.hash:
             return None
-        return Difference(source, pending, parse(self._followed.stored(source, redacted, None, self._roots)), hashed)
-
-    def _is_outside(self, source: str) -> bool:
-        """Where no agent's work can be, so that the person who named the folder answers for it."""
-        if not posixpath.isabs(source) or kinds.is_personal(source):
-            return False
-        return not any(
-            lies_in_a_checkout(path) or (self._top and path.is_relative_to(self._top))
-            for path in (Path(source), Path(os.path.realpath(source)))
-        )
-
-    def _take_as_it_is(self, difference: Difference) -> None:
-        """A file that cannot be used keeps its last good text. So do all of a folder that is gone, as a disk can be."""
-        source = difference.source
-        if difference.parsed:
-            self.outside[source] = Version(difference.parsed.entry.text, "outside_folder")
-        elif difference.pending == "deleted":
-            folders = (
-                posixpath.dirname(source) if root.path == source else root.path for root in self._roots.over(source)
-            )
-            if any(map(os.path.isdir, folders)):
-                self.outside[source] = None
+        parsed = parse(self._followed.stored(source, redacted, None, self._roots))
+        marks = () if pending or kinds.is_personal(source) else (lineage.mark_of(redacted),)
+        return Difference(source, pending, parsed, hashed, marks)
 
     def _proposed(self, checkout: Checkout | None) -> dict[str, Difference]:
-        base = BaseBranch.of(checkout)
-        position = self._followed.position_of(base) if base and self._differences else "same"
+        if not self._differences or (base := BaseBranch.of(checkout)) is None:
+            return dict(self._differences)
+        position = self._followed.position_of(base)
+        shared = [each for each in self._differences.values() if not kinds.is_personal(each.source)]
+        hashes = {each.source: each.hash for each in shared if each.hash}
+        # An older base branch must not take memory back.
+        same = same_on_base(hashes, base) if position == "same" else {}
+        self.as_on_base = {source: Version(text, "base_branch") for source, text in same.items()}
+        moved = base.moved_in_checkout() if any(each.marks for each in shared) else {}
+        was = {new: document_id(self._project, old) for old, new in moved.items()}
         return {
-            entry_id: difference
-            for entry_id, difference in self._differences.items()
-            if not is_outdated(difference.source, base, position, exists=difference.pending != "deleted")
+            entry_id: replace(each, marks=(*each.marks, was[each.source]))
+            if each.marks and each.source in was
+            else each
+            for entry_id, each in self._differences.items()
+            if each.source not in same
+            and not is_outdated(each.source, base, position, exists=each.pending != "deleted")
         }
 
     def _show(self, proposed: Mapping[str, Difference], db: Database) -> str:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from sqlite_utils import Database
 
-from roundtable.memory import entries
+from roundtable.memory import entries, lineage
 from roundtable.memory.contents import Parsed
 from roundtable.memory.kinds import is_personal
 
@@ -32,6 +32,7 @@ class Difference:
     pending: Pending  # None if no text of it is trusted
     parsed: Parsed | None = None  # None if the file is gone or cannot be used
     hash: str | None = None
+    marks: tuple[str, ...] = ()  # of a new file: what it may share with itself under another name
 
 
 def ids_of_one_file(entry_id: str) -> list[str]:
@@ -60,6 +61,9 @@ def show(db: Database, project: str, differences: Mapping[str, Difference]) -> s
     rows = db.execute("SELECT id, hash, pending FROM overlaid WHERE project = ?", [project])
     shown = {entry_id: (hashed, pending) for entry_id, hashed, pending in rows}
     mark = secrets.token_hex(8)
+    if any(each.marks for each in differences.values()):
+        forgotten = lineage.forgotten(db, project)
+        differences = {entry_id: each for entry_id, each in differences.items() if forgotten.isdisjoint(each.marks)}
     with db.atomic():
         for entry_id in shown.keys() - differences.keys():
             withdraw(db, project, entry_id)
@@ -67,6 +71,8 @@ def show(db: Database, project: str, differences: Mapping[str, Difference]) -> s
             if shown.get(entry_id) != (difference.hash, difference.pending):
                 withdraw(db, project, entry_id)
                 _put(db, project, entry_id, difference)
+            if difference.marks:
+                lineage.add(db, project, entry_id, difference.marks)
         db.execute("INSERT OR REPLACE INTO overlay_marks VALUES (?, ?)", [project, mark])
     return mark
 

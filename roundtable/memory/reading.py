@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from roundtable.base.errors import InvalidInput
 from roundtable.base.redaction import redact
 from roundtable.memory import rule_files
 from roundtable.memory.contents import skip_reason
+from roundtable.memory.documents import text_hash
 from roundtable.memory.kinds import FileKind, is_personal, is_plain_name, is_readable, is_record_in_another_format
 from roundtable.memory.progress import Progress
 from roundtable.memory.records import date_order
@@ -137,6 +138,17 @@ def read_from_base(sources: Iterable[str], base: BaseBranch, roots: Roots) -> Fo
         else:
             found.skipped[source] = str(text)
     return found
+
+
+def same_on_base(hashes: Mapping[str, str], base: BaseBranch) -> dict[str, str]:
+    """The texts of those files that the base branch has with that very hash."""
+    same = {}
+    for source, text in base.read(filter(base.files.__contains__, hashes), limits.RECORD_BYTES):
+        if isinstance(text, str) and (
+            text_hash(text) == hashes[source] or text_hash(text := redact(text)) == hashes[source]
+        ):
+            same[source] = text
+    return same
 
 
 def sources_under(

@@ -1,14 +1,14 @@
 """Changes to the trusted files, as writes to the journal."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import partial
 
 import anyio.to_thread
 from sqlite_utils import Database
 
-from roundtable.memory import entries
+from roundtable.memory import entries, lineage, overlay
 from roundtable.memory.changes import Changes, Followed
 from roundtable.memory.contents import Parsed
 from roundtable.memory.documents import FORGOTTEN, PREFIX, REMOVED, STORED, DocumentStored, document_id, parse
@@ -29,6 +29,7 @@ class Report:
     unchanged: int = 0
     removed: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
+    unlike_base: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -36,6 +37,11 @@ class Plan:
     report: Report
     writes: list[Write] = field(default_factory=list)
     parsed: list[Parsed] = field(default_factory=list)
+    erase: list[str] = field(default_factory=list)
+
+    def forget(self, file_id: str, marks: Sequence[str]) -> None:
+        self.writes.append(Write(PREFIX + file_id, None, (Draft(FORGOTTEN, {"marks": list(marks)}),)))
+        self.erase += overlay.ids_of_one_file(file_id)
 
 
 @dataclass(frozen=True)
@@ -57,11 +63,12 @@ class Store:
         latest: dict[str, Event | None] = {}
         for start in range(0, len(sources), _READ_AT_ONCE):
             latest |= await self.journal.read(partial(_latest, project, sources[start : start + _READ_AT_ONCE]))
-        return await anyio.to_thread.run_sync(_plan, project, found, latest, progress or Progress())
+        forgotten = await self.index.read(partial(lineage.forgotten, project=project))
+        return await anyio.to_thread.run_sync(_plan, project, found, latest, forgotten, progress or Progress())
 
     async def carry_out(self, project: str, plan: Plan, actor: str, *, now_followed: Followed | None = None) -> None:
         if writes := [*plan.writes, *([_note(project, now_followed)] if now_followed else [])]:
-            await self.journal.append(writes, project=project, actor=actor)
+            await self.journal.append(writes, project=project, actor=actor, erase=plan.erase)
             await self.index.read(lambda db: None)  # while the plan still holds the parsed files
 
     async def _leave_out_decisions(self, found: Changes) -> None:
@@ -83,8 +90,13 @@ def _latest(project: str, sources: Sequence[str], journal: Reader) -> dict[str, 
     return {source: journal.last(PREFIX + document_id(project, source)) for source in sources}
 
 
-def _plan(project: str, found: Changes, latest: Mapping[str, Event | None], progress: Progress) -> Plan:
-    plan, roots = Plan(Report(unchanged=found.kept, skipped=found.skipped)), found.followed.all_roots()
+def _plan(
+    project: str, found: Changes, latest: Mapping[str, Event | None], forgotten: Set[str], progress: Progress
+) -> Plan:
+    plan, roots = (
+        Plan(Report(unchanged=found.kept, skipped=found.skipped, unlike_base=found.unlike_base)),
+        found.followed.all_roots(),
+    )
     for source, last in progress.through("parsing", latest.items()):
         entry_id, version = document_id(project, source), found.wanted[source]
         last_type = last.type if last else None
@@ -93,10 +105,15 @@ def _plan(project: str, found: Changes, latest: Mapping[str, Event | None], prog
                 plan.report.removed += 1
                 plan.writes.append(Write(PREFIX + entry_id, None, (Draft(REMOVED),)))
             continue
-        stored = found.followed.stored(source, version.text, version.vouched_by, roots)
+        was = document_id(project, found.old_names[source]) if source in found.old_names else None
+        stored = found.followed.stored(source, version.text, version.vouched_by, roots, was)
+        marks = [lineage.mark_of(version.text), *filter(None, [was])]
         stays_out = last_type == FORGOTTEN or (last_type == REMOVED and found.is_out_of_date)
         if _is_stored(stored, last) or (stays_out and version.vouched_by != "person"):
             plan.report.unchanged += 1
+        elif last_type != STORED and version.vouched_by != "person" and not forgotten.isdisjoint(marks):
+            plan.report.unchanged += 1
+            plan.forget(entry_id, marks)
         else:
             plan.report.imported += 1
             plan.parsed.append(parse(stored))

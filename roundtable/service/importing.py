@@ -70,6 +70,7 @@ async def _import(context: Context, place: Place, roots: Sequence[Root], persona
         unchanged=report.unchanged,
         removed=report.removed,
         skipped=[Skipped(path=path, reason=reason) for path, reason in report.skipped.items()],
+        unlike_base=report.unlike_base,
         roots=await anyio.to_thread.run_sync(_present, [*roots, *personal], place),
     )
 

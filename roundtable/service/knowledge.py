@@ -11,6 +11,7 @@ from roundtable.api.requests import Where
 from roundtable.base.errors import Conflict, InvalidInput
 from roundtable.memory import entries
 from roundtable.memory.entries import Listing
+from roundtable.memory.importing import Edit
 from roundtable.memory.knowledge import overview, saved_overview, writing
 from roundtable.memory.knowledge.catalogue import Catalogue, links_of
 from roundtable.memory.knowledge.folder import read_catalogue
@@ -82,12 +83,13 @@ async def _write(context: Context, where: Where, write: Callable[[Checkout], wri
         raise Conflict(place.dispute)
     checkout = _checkout(place)
     written = await anyio.to_thread.run_sync(write, checkout)
-    await context.rooms.memory.importer.take_in(
-        place.project_id, checkout, [written.source], by_person=context.principal.role == "human", actor=context.actor
+    edit = Edit(written.source, written.before, written.after)
+    warnings = await context.rooms.memory.importer.take_in(
+        place.project_id, checkout, edit, by_person=context.principal.role == "human", actor=context.actor
     )
     catalogue, known = await _read(context, place)
     return api.WrittenKnowledge(
-        **dict(_whole(catalogue.find(written.source), catalogue, known)), changed=written.changed
+        **dict(_whole(catalogue.find(written.source), catalogue, known)), changed=written.changed, warnings=warnings
     )
 
 

@@ -8,6 +8,7 @@ from roundtable.api import notes as api
 from roundtable.api.importing import Skipped
 from roundtable.api.requests import Where
 from roundtable.base.errors import Conflict, InvalidInput
+from roundtable.memory.importing import Edit
 from roundtable.memory.notes import carrying
 from roundtable.memory.notes.contents import line_of
 from roundtable.memory.notes.editing import Draft
@@ -140,8 +141,9 @@ async def _change(context: Context, place: Place, work: Callable[[Notebook], Cha
     stored, warnings = change.stored, [over_budget] if over_budget else []
     if stored.layer == "shared" and place.checkout:
         by_person = context.principal.role == "human"
-        await context.rooms.memory.importer.take_in(
-            place.project_id, place.checkout, [stored.source], by_person=by_person, actor=context.actor
+        edit = Edit(stored.source, change.before, None if change.outcome == "removed" else stored.text)
+        warnings += await context.rooms.memory.importer.take_in(
+            place.project_id, place.checkout, edit, by_person=by_person, actor=context.actor
         )
         if not by_person and change.outcome != "unchanged":
             warnings.append("An agent's change to a shared rule is a proposal until it reaches the base branch.")

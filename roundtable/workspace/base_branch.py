@@ -66,10 +66,11 @@ class BaseBranch:
 
     def moved_since(self, commit: str) -> dict[str, str]:
         """New names by old."""
-        fields = names(
-            git(self.root, "diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", commit, self.tip)
-        )
-        return dict(zip(fields[1::3], fields[2::3], strict=True))
+        return self._moved("diff-tree", "-r", commit, self.tip)
+
+    def moved_in_checkout(self) -> dict[str, str]:
+        """New names by old, committed or staged."""
+        return self._moved("diff-index", self._fork or self.tip)
 
     @cached_property
     def touched_in_checkout(self) -> frozenset[str]:
@@ -87,6 +88,10 @@ class BaseBranch:
     @cached_property
     def _fork(self) -> str | None:
         return (git_or_none(self.root, "merge-base", "HEAD", self.tip) or b"").decode().strip() or None
+
+    def _moved(self, command: str, *arguments: str) -> dict[str, str]:
+        fields = names(git(self.root, command, "-z", "-M", "--diff-filter=R", "--name-status", *arguments, "--"))
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def _batch(self, option: str, blobs: Iterable[str]) -> bytes:
         feed = "".join(f"{blob}\n" for blob in blobs).encode()

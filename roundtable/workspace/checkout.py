@@ -135,10 +135,6 @@ class Checkout:
         return shared.parent if shared.name == ".git" else self.root
 
 
-def lies_in_a_checkout(path: Path) -> bool:
-    return any(os.path.exists(folder / mark) for folder in path.parents for mark in (".git", PROJECT_FILE))  # noqa: PTH110
-
-
 @lru_cache(maxsize=256)
 def _root_commit(root: Path, head: str) -> str:
     return git(root, "rev-list", "--max-parents=0", "--first-parent", head, "--").decode().strip()

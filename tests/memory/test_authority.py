@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.memory.helpers import QUEUE, by_source, clone, counts, dossier, queue_record
+from tests.memory.helpers import QUEUE, by_source, clone, counts, dossier, queue_record, reasons, whole
 
 
 @pytest.fixture
@@ -82,3 +82,31 @@ def test_with_a_remote_a_commit_to_the_local_main_branch_has_no_authority(daemon
     trusted, proposed = dossier(agent)
     assert "lives in PostgreSQL" in trusted["text"]
     assert proposed["authority"] == "unreviewed"
+
+
+def test_an_import_on_a_branch_names_what_differs_and_keeps_what_the_base_branch_has(client, working):
+    client.import_records()
+    (working.path / QUEUE).unlink()
+    working.record("0002-redis.md", "Move the job queue to Redis", "Redis it is.")
+    working.commit()
+    report = client.import_records()
+    assert (counts(report), report["unlike_base"]) == ((1, 0, 0), ["docs/adr/0002-redis.md"])
+    assert "base branch has it" in reasons(report)[QUEUE]
+    assert by_source(client)[QUEUE]["pending"] == "deleted"
+    working.git("switch", "-q", "main")
+    assert [(each["authority"], each["pending"]) for each in client.memory()] == [
+        ("document", None),
+        ("document", "deleted"),
+    ]
+    report = client.import_records()
+    assert (counts(report), report["unlike_base"]) == ((0, 1, 1), [])
+
+
+def test_the_base_branchs_text_regains_its_authority(client, agent, working):
+    queue_record(working, "The job queue lives in Redis.")
+    working.commit()
+    assert client.import_records()["unlike_base"] == [QUEUE]
+    assert "lives in Redis" in whole(agent, by_source(agent)[QUEUE]["id"])["text"]
+    working.git("switch", "-q", "main")
+    [passage] = dossier(agent)
+    assert (passage["authority"], "lives in PostgreSQL" in passage["text"]) == ("document", True)

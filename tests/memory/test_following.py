@@ -116,17 +116,22 @@ def test_a_draft_can_be_forgotten_with_its_copies_in_dossiers(daemon, client, wo
     assert b"pangolin" not in daemon.stored_bytes()
 
 
-def test_a_folder_outside_any_checkout_is_followed_as_it_is(daemon, tmp_path):
+def test_a_change_to_a_folder_outside_any_checkout_waits_for_a_persons_import(daemon, tmp_path):
     outside, client = Repository(tmp_path / "outside"), daemon.client(project=tmp_path.name)
     edited, deleted, damaged = (outside.write(f"000{number}-a.md", text("A")) for number in (1, 2, 3))
     client.import_records(outside.path)
     edited.write_text(text("Edited"))
     deleted.unlink()
     damaged.write_bytes(b"\0\1\2")
-    outside.write("new/0004-a.md", text("New"))
-    listed = [(each["title"], each["authority"], each["pending"]) for each in client.memory()]
-    assert listed == [(title, "document", None) for title in ("Edited", "A", "New")]
-    assert counts(client.import_records(outside.path)) == (0, 2, 0)
+    outside.write("new/0004-a.md", text("New", "A zeppelin.", "Accepted. Supersedes ADR 1"))
+    listed = [(each["title"], each["authority"], each["pending"], each["status"]) for each in client.memory()]
+    trusted = [("A", "document", pending, "accepted") for pending in ("edited", "deleted", "edited")]
+    assert listed == [*trusted, ("New", "unreviewed", None, "proposed")]
+    assert client.search("zeppelin")[0]["title"] == "New"
+    assert counts(client.import_records(outside.path)) == (2, 0, 1)
+    assert [(each["title"], each["authority"]) for each in client.memory()] == [
+        (title, "document") for title in ("Edited", "A", "New")
+    ]
     shutil.rmtree(outside.path)
     assert len(client.memory()) == 3
 

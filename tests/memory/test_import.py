@@ -34,7 +34,6 @@ def test_a_second_import_changes_nothing(client, repo):
 
 def test_a_persons_import_takes_in_edits_renames_and_deletions(client, repo):
     files = [repo.record(f"000{number}-r.md", f"Rule {number}", "Yes.") for number in (1, 2, 3)]
-    repo.commit()
     client.import_records()
     repo.record("0001-r.md", "Rule on zebras", "No.")
     files[1].rename(files[1].with_name("0002-new.md"))

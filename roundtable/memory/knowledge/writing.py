@@ -28,6 +28,8 @@ _locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
 class Written:
     source: str
     changed: bool
+    before: str | None  # the text that it built on; None if the caller gave all of it
+    after: str
 
 
 def add(checkout: Checkout, draft: Draft, supersedes: Sequence[str], today: datetime.date) -> Written:
@@ -41,27 +43,29 @@ def add(checkout: Checkout, draft: Draft, supersedes: Sequence[str], today: date
         text = as_markdown(draft, today)
         source = _free_source(checkout, catalogue, f"{today}-{draft.type}-{slug_of(draft.title)}")
         if twin := _twin(catalogue, draft, parse_knowledge(text, source), replaced):
-            return Written(twin.source, changed=False)
+            return Written(twin.source, changed=False, before=None, after=catalogue.texts[twin.source])
         for entry in replaced:
             if successor := next(iter(catalogue.successors.get(entry.stem, ())), None):
                 raise Conflict(f"{entry.stem} is already superseded by {successor}. Supersede that one instead.")
         if not checkout.create(source, text):
             raise Conflict(f"Something else has just written {source}. Try again.")
-        return Written(source, changed=True)
+        return Written(source, changed=True, before=None, after=text)
 
 
 def retract(checkout: Checkout, name: str, reason: str, today: datetime.date) -> Written:
     with _locks[checkout.root]:
-        entry = read_catalogue(checkout).find(name)
+        catalogue = read_catalogue(checkout)
+        entry = catalogue.find(name)
         if entry.record.status == "retracted":
-            return Written(entry.source, changed=False)
+            text = catalogue.texts[entry.source]
+            return Written(entry.source, changed=False, before=text, after=text)
         try:
             data = (checkout.root / entry.source).read_bytes()
         except OSError as error:
             raise InvalidInput(f"{entry.source} cannot be read: {error.strerror}.") from None
         field = f"**Retracted**: {today} - {as_field(reason)}"
-        replace_file(checkout, entry.source, _with_retraction(data, field, entry.source))
-        return Written(entry.source, changed=True)
+        replace_file(checkout, entry.source, edited := _with_retraction(data, field, entry.source))
+        return Written(entry.source, changed=True, before=decode(data), after=decode(edited))
 
 
 def _related(catalogue: Catalogue, link: Link) -> Link:

@@ -5,7 +5,7 @@ import os
 import posixpath
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -34,6 +34,7 @@ _MOST_SIMILAR = 3
 class Change:
     outcome: Outcome
     stored: Stored
+    before: str | None  # the text that it built on; None if the caller gave or chose all of it
     similar: Sequence[Stored] = field(default_factory=list)
 
 
@@ -79,17 +80,22 @@ class Notebook:
         raise NotFound(f"There is no note {wanted!r}. `roundtable note list` shows them.")
 
     def add(self, draft: Draft, layer: Layer, module: str) -> Change:
+        change = self._add(draft, layer, module)
+        as_given = editing.compose(replace(draft, date=change.stored.note.date or draft.date))
+        return replace(change, before=None) if change.stored.text == as_given else change
+
+    def _add(self, draft: Draft, layer: Layer, module: str) -> Change:
         folder, text = self._folder(layer, is_status=draft.is_status), editing.compose(draft)
         twins = [each for each in self.notes if _is_twin(each, draft)]
         if twin := next((each for each in twins if each.layer == layer), None):
             return self._merge(twin, draft)
         for twin in (each for each in reversed(twins) if not _news(each.note, draft.parts)):
             if LAYERS.index(twin.layer) > LAYERS.index(layer):
-                return Change("unchanged", twin)
+                return Change("unchanged", twin, twin.text)
             if twin.layer == "working":  # a personal note is never pulled up: it may hold more than was sent
-                return Change("promoted", self._merge(self.promote(twin, module).stored, draft).stored)
+                return Change("promoted", self._merge(self.promote(twin, module).stored, draft).stored, twin.text)
         similar = self._similar(draft)
-        return Change("added", self.create(folder, module, editing.name_for(draft.title), text), similar)
+        return Change("added", self.create(folder, module, editing.name_for(draft.title), text), None, similar)
 
     def correct(self, stored: Stored, parts: dict[str, str], title: str | None, tier: Tier | None) -> Change:
         """Giving a status its own text again confirms it as of today."""
@@ -125,12 +131,12 @@ class Notebook:
                 raise Conflict(f"{rival.source} has that title already. Correct that note or add a case to it.")
             promoted = self.create(folder, module, stored.name, text)
         self.remove(stored)
-        return Change("promoted", promoted)
+        return Change("promoted", promoted, None)
 
     def remove(self, stored: Stored) -> Change:
         stored.folder.delete(stored.file)
         self.notes.remove(stored)
-        return Change("removed", stored)
+        return Change("removed", stored, stored.text)
 
     def create(self, folder: Folder, module: str, name: str, text: str) -> Stored:
         """Under the first name that is free, so that nothing is overwritten."""
@@ -160,10 +166,10 @@ class Notebook:
         return self._rewrite(twin, text, outcome)
 
     def _rewrite(self, stored: Stored, text: str, outcome: Outcome) -> Change:
-        if text == stored.folder.read(stored.file):
-            return Change("unchanged", stored)
+        if text == (before := stored.folder.read(stored.file)):
+            return Change("unchanged", stored, stored.text)
         self.notes.remove(stored)
-        return Change(outcome, self._write(stored.folder, stored.file, text))
+        return Change(outcome, self._write(stored.folder, stored.file, text), before)
 
     def _write(self, folder: Folder, file: str, text: str) -> Stored:
         refuse_secrets({"The note's file": text})
