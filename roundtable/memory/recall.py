@@ -115,7 +115,7 @@ class Recall:
             known = rows(db)
             matches = Matcher(db, space, query, sense, shelves_of(db, projects)).match([row[0] for row in known])
             waiting = {entry_id for number, entry_id, *_ in known if space.is_waiting(number)}
-            bearing = {match.id for match in matches if relevance.might_bear(match)} | waiting
+            bearing = {match.id for match in matches if query.is_cut_short or relevance.might_bear(match)} | waiting
             return [entry_id for _, entry_id, _, always_on in known if always_on or entry_id in bearing]
 
         projects = list({project for _, _, project, _ in await self._index.read(rows)})

@@ -132,7 +132,7 @@ class Lookup:
         self.terms_held = frozenset(frequency)
         size = sum(shelf.size for shelf in shelves)
         self._rarity = {term: math.log(1 + (size - frequency[term] + 0.5) / (frequency[term] + 0.5)) for term in terms}
-        self._by_hash = {_hash(term): rarity for term, rarity in self._rarity.items()}
+        self._by_hash = {_hash(term): self._rarity[term] for term in self.terms_held}
         self._most = sum(self._rarity.values()) or 1.0
         self._usual_length = max(1.0, sum(shelf.length for shelf in shelves) / max(1, size))
 

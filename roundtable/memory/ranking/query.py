@@ -1,12 +1,11 @@
 """What is looked for."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from roundtable.protocol.motion import Motion
 from roundtable.protocol.words import query_terms
 
-_MOST_TERMS = 128
+_MOST_TERMS, _MOST_TERMS_OF_A_GATE = 128, 4096
 _MOST_CHARACTERS = 2000  # more than an embedding model reads
 
 
@@ -15,6 +14,7 @@ class Query:
     terms: tuple[str, ...]
     text: str
     paths: tuple[str, ...] = ()
+    is_cut_short: bool = False
 
     @classmethod
     def of_text(cls, text: str) -> "Query":
@@ -23,11 +23,11 @@ class Query:
 
     @classmethod
     def of_motion(cls, motion: Motion) -> "Query":
-        """The question first, then the most frequent terms of the plan, the paths and the attachments."""
-        parts = [motion.plan, " ".join(motion.paths), *(attachment.text for attachment in motion.attachments)]
-        ordered = query_terms(" ".join((motion.question, *motion.topics)))[: _MOST_TERMS // 2]
-        ordered += [term for part in parts for term, _ in Counter(query_terms(part)).most_common(_MOST_TERMS)]
-        return cls(tuple(dict.fromkeys(ordered))[:_MOST_TERMS], gist(motion), motion.paths)
+        """A rule may turn on one word, said once, so every term counts. Attachments are the first to be cut."""
+        attached = (attachment.text for attachment in motion.attachments)
+        parts = [motion.question, *motion.topics, motion.plan, *motion.paths, *attached]
+        found = tuple(dict.fromkeys(term for part in parts for term in query_terms(part)))
+        return cls(found[:_MOST_TERMS_OF_A_GATE], gist(motion), motion.paths, len(found) > _MOST_TERMS_OF_A_GATE)
 
 
 def gist(motion: Motion) -> str:
