@@ -19,7 +19,7 @@ from roundtable.daemon.wiring import open_rooms
 from roundtable.memory.ranking.relevance import ENOUGH_CONVICTION
 from roundtable.memory.recall import Scope
 from roundtable.models.embedding.embedder import DEFAULT_MODEL
-from roundtable.panel.dossier import SUMMARY_REMARK, compile_dossier
+from roundtable.panel.dossier import compile_dossier
 from roundtable.protocol.motion import Motion
 from tests.support.daemon import Daemon
 
@@ -60,7 +60,7 @@ class Trial:
         motion = Motion(question=case["question"], proposal=case["proposal"])
         async with self._recall.for_gate(self._scopes[case["collection"]], motion) as evidence:
             passages = compile_dossier(evidence, [], None, DOSSIER_TOKENS)
-        return any_of(case["because"], [passage for passage in passages if passage.remark != SUMMARY_REMARK])
+        return any_of(case["because"], [passage for passage in passages if not passage.summary_only])
 
 
 def any_of(files, found):

@@ -104,7 +104,7 @@ class GateReply(BaseModel):
     withdrawal: str | None
     dissent: list[BallotReply]
     cited: list[str]
-    ungrounded: bool = Field(description="The panel sat with an empty dossier.")
+    ungrounded: bool = Field(description="Nothing was recalled for the dossier.")
     rounds: list[RoundReply]
     hearing: list[Task] = Field(description="Who is yet to answer in the present step.")
     paused_until: datetime | None

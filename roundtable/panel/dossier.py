@@ -19,9 +19,8 @@ from roundtable.store.index import Index
 from roundtable.workspace.checkout import Checkout
 
 MOST_PINNED = 3
-SUMMARY_REMARK = "A one-line summary of a standing decision."
-_LABEL_TOKENS = 60  # what the prompt adds around a passage
-_REMARK_TOKENS = 15
+_LABEL_TOKENS, _SUMMARY_LABEL_TOKENS = 75, 14  # what the prompt adds around a passage
+_LONGEST_CHANGE = 600
 _SMALLEST_EXCERPT = 120
 _GIVEN_A_FULL_SHARE = 3  # the rest get half, so that more of them fit
 _LONGEST_CHAIN = 3  # of a longer one, only the record that was found and the one in force
@@ -43,23 +42,24 @@ def compile_dossier(
     evidence: Evidence, pinned: Sequence[Gate], checkout: Checkout | None, tokens: int
 ) -> tuple[Passage, ...]:
     """Numbered passages within the budget. Reads files, so it blocks."""
-    share = max(_SMALLEST_EXCERPT, tokens // 8)
+    share, kept_back = max(_SMALLEST_EXCERPT, tokens // 8), tokens // 10
     folder = _Folder(evidence, checkout)
     folder.add([_pin(gate, 2 * share) for gate in pinned], math.inf)
-    _add_rules(folder, evidence, share, min(tokens, folder.spent + max(tokens // 4, share + _LABEL_TOKENS)))
-    before_recall = len(folder.passages)
-    room_for_summaries = min(tokens // 10, sum(_cost(_summary(each)) for each in evidence.standing))
+    for_rules = min(max(tokens // 4, share), sum(estimate_tokens(each.text) + _LABEL_TOKENS for each in evidence.rules))
+    always_on = {rule.id for rule in evidence.rules}
     for rank, chain in enumerate(evidence.chains):
         size = share if rank < _GIVEN_A_FULL_SHARE else max(_SMALLEST_EXCERPT, share // 2)
         kept = [chain[0], chain[-1]] if len(chain) > _LONGEST_CHAIN else chain
-        passages = [passage for entry in kept for passage in folder.excerpt(entry, size)]
-        is_first = len(folder.passages) == before_recall
-        folder.add(passages, tokens if is_first or len(chain) > 1 else tokens - room_for_summaries)
-    if folder.passages:
-        limit = min(tokens, folder.spent + tokens // 8)
-        for standing in evidence.standing:
-            if standing.id not in folder.entries:
-                folder.add([_summary(standing)], limit)
+        passages = [passage for entry in kept if entry.id not in always_on for passage in folder.excerpt(entry, size)]
+        folder.add(passages, tokens - for_rules - (kept_back if rank and len(chain) == 1 else 0))
+    recalled = len(folder.passages)
+    _add_rules(folder, evidence, max(folder.spent + for_rules, tokens - kept_back))
+    folder.passages[len(pinned) :] = folder.passages[recalled:] + folder.passages[len(pinned) : recalled]
+    folder.add_changes(tokens)
+    limit = min(tokens, folder.spent + tokens // 6)
+    for standing in evidence.standing:
+        if standing.id not in folder.entries:
+            folder.add([_summary(standing)], limit)
     return _numbered(folder.passages, evidence.chains)
 
 
@@ -68,6 +68,7 @@ class _Folder:
 
     def __init__(self, evidence: Evidence, checkout: Checkout | None) -> None:
         self._evidence, self._checkout = evidence, checkout
+        self._changes: dict[str, Passage] = {}
         self.passages: list[Passage] = []
         self.entries: set[str] = set()
         self.spent = 0
@@ -87,28 +88,36 @@ class _Folder:
         passage = excerpts.as_passage(entry, self._evidence.query, tokens)
         if entry.id in self._evidence.from_peers:
             return [_remarked(passage, "From another project of the group.")]
-        return excerpts.beside_the_checkout(entry, passage, self._checkout, tokens)
+        trusted, *change = excerpts.beside_the_checkout(entry, passage, self._checkout, min(tokens, _LONGEST_CHANGE))
+        if change:
+            self._changes[entry.id] = change[0]
+        return [trusted]
+
+    def add_changes(self, limit: int) -> None:
+        """Last, each after its passage: the work under review must not be able to crowd out trusted text."""
+        trusted, self.passages = self.passages, []
+        for passage in trusted:
+            self.passages.append(passage)
+            if change := self._changes.get(passage.entry):
+                self.add([change], limit)
 
 
-def _add_rules(folder: _Folder, evidence: Evidence, share: int, limit: int) -> None:
-    each = max(_SMALLEST_EXCERPT, min(share, (limit - folder.spent) // max(1, len(evidence.rules)) - 2 * _LABEL_TOKENS))
-    left_out, last = evidence.more_rules, None
-    for rule in evidence.rules:
-        if passages := folder.excerpt(rule, each):
-            place = len(folder.passages)
-            if folder.add([_remarked(passages[0], "Always on."), *passages[1:]], limit - _REMARK_TOKENS):
-                last = place
-            else:
-                left_out += all(rule.id != entry.id for chain in evidence.chains for entry in chain)
-    if left_out and last is not None:
-        folder.passages[last] = _remarked(folder.passages[last], f"Always-on rules that did not fit: {left_out}.")
-        folder.spent += _REMARK_TOKENS
+def _add_rules(folder: _Folder, evidence: Evidence, limit: int) -> None:
+    """The shortest first, so that what one leaves of its share goes to the longer."""
+    left_out, first = evidence.more_rules, len(folder.passages)
+    rules = sorted(evidence.rules, key=lambda rule: (rule.authority == "note", len(rule.text)))
+    for place, rule in enumerate(rules):
+        labels = _LABEL_TOKENS + estimate_tokens(rule.title + rule.source)
+        size = max(_SMALLEST_EXCERPT, (limit - folder.spent) // (len(rules) - place) - labels)
+        left_out += not folder.add([_remarked(each, "Always on.") for each in folder.excerpt(rule, size)], limit)
+    if left_out and len(folder.passages) > first:
+        folder.passages[-1] = _remarked(folder.passages[-1], f"Always-on rules that did not fit: {left_out}.")
 
 
 def _summary(standing: Listing) -> Passage:
     about = {name: getattr(standing, name) for name in ("source", "date", "status", "authority")}
-    title, text = one_line(standing.title, 120), one_line(standing.summary, 160)
-    return Passage(entry=standing.id, title=title, text=text, remark=SUMMARY_REMARK, **about)
+    title, text = one_line(standing.title, 120), one_line(standing.summary.removeprefix(standing.title), 160)
+    return Passage(entry=standing.id, title=title, text=text or title, summary_only=True, **about)
 
 
 def _remarked(passage: Passage, remark: str) -> Passage:
@@ -135,4 +144,7 @@ def _numbered(passages: Sequence[Passage], chains: Sequence[Sequence[Entry]]) ->
 
 
 def _cost(passage: Passage) -> int:
-    return estimate_tokens(passage.title + passage.source + passage.remark + passage.text) + _LABEL_TOKENS
+    """A remark is paid for by the label's allowance, so that an edit to a file does not change what its text costs."""
+    if passage.summary_only:
+        return estimate_tokens(passage.title + passage.text) + _SUMMARY_LABEL_TOKENS
+    return estimate_tokens(passage.title + passage.source + passage.text) + _LABEL_TOKENS

@@ -68,13 +68,21 @@ def options_for(gate: Gate, task: Task) -> list[Option]:
 
 
 def _dossier(passages: Sequence[Passage]) -> Iterator[str]:
-    yield "# Dossier" if passages else "# Dossier\n\nThe project's memory holds nothing on this subject."
-    for passage in passages:
+    recalled = [passage for passage in passages if not passage.summary_only]
+    yield "# Dossier" if recalled else "# Dossier\n\nA search of the project's memory found nothing on this subject."
+    for passage in recalled:
         label = (
             f"[{passage.id}] authority: {_AUTHORITIES[passage.authority]}; status: {passage.status}; "
             f"date: {passage.date or 'unknown'}; freshness: {passage.freshness}. {passage.remark}"
         )
         yield label.strip() + "\n" + fenced("passage", f"{passage.title}\n({passage.source})\n\n{passage.text}")
+    lines = [
+        f"[{each.id}] {each.authority}, {each.status}, {each.date or 'undated'}: {each.title} | {each.text}"
+        for each in passages
+        if each.summary_only
+    ]
+    if lines:
+        yield "Other standing decisions, a line each:\n" + fenced("summaries", "\n".join(lines))
 
 
 def _earlier_round(gate: Gate) -> Iterator[str]:

@@ -21,3 +21,4 @@ class Passage(Value, frozen=True):
     freshness: Freshness = "unknown"
     remark: Prose = ""
     text: Prose
+    summary_only: bool = False  # a line of the list of standing decisions, not something that was recalled

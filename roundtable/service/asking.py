@@ -43,6 +43,7 @@ async def ask(context: Context, request: Ask) -> GateReply:
     rooms = context.rooms
     place = await locate(context, request, create=True)
     motion = _motion(request, place)
+    rooms.memory.recall.anticipate(motion)
     key = Key(place.project_id, request.key, motion.digest if request.key else "")
     if earlier := await key.used_for(rooms.journal):
         return present(context, await rooms.gates.load(earlier))

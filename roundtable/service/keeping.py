@@ -92,6 +92,7 @@ async def forget(context: Context, entry_id: str) -> Erased:
         keeper = rooms.worklog if entry_id.startswith("l-") else rooms.memory.importer
         project, erased = await keeper.project_of(entry_id), [entry_id]
         await keeper.forget(project, entry_id, actor=context.actor, also=[Rulings(project).add(entry_id)])
+    await rooms.memory.recall.scrub()
     await rooms.index.scrub()
     await rooms.journal.scrub()
     return Erased(forgotten=erased)

@@ -60,7 +60,7 @@ def gate_reply(gate: Gate, project_name: str, warnings: Sequence[str] = ()) -> G
         withdrawal=gate.withdrawal,
         dissent=[_ballot(ballot, terms) for ballot in record.dissent(gate)] if terms else [],
         cited=[passage.id for passage in record.cited(gate)],
-        ungrounded=convened is not None and not convened.dossier,
+        ungrounded=convened is not None and all(each.summary_only for each in convened.dossier),
         rounds=[
             RoundReply(
                 sitting=count, number=number, version=round_.version, ballots=_ballots(round_, sitting.convened.terms)

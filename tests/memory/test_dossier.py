@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from roundtable.memory import excerpts
 from roundtable.memory.entries import Entry
 from roundtable.memory.ranking.query import Query
-from roundtable.panel.dossier import SUMMARY_REMARK
 from roundtable.protocol.calls import estimate_tokens
 from tests.memory.helpers import dossier, queue_record
 
@@ -19,11 +18,11 @@ def excerpt(sections, tokens):
     return excerpts.as_passage(entry, Query.of_text("job queue"), tokens).text
 
 
-def test_a_verdict_is_ungrounded_only_when_its_dossier_is_empty(client, repo):
+def test_a_verdict_is_ungrounded_only_when_nothing_is_recalled(client, repo):
     client.import_records(queue_record(repo))
     assert not client.ask("Where does the job queue live?", proposal="In Redis.")["ungrounded"]
     unrelated = client.ask("Which colour for buttons?", proposal="Green.")
-    assert (unrelated["ungrounded"], unrelated["dossier"]) == (True, [])
+    assert (unrelated["ungrounded"], all(each["summary_only"] for each in unrelated["dossier"])) == (True, True)
 
 
 def test_a_bypass_is_never_evidence(client):
@@ -52,7 +51,7 @@ def test_a_dossier_keeps_to_its_budget_and_a_draft_does_not_crowd_out_a_record(c
     passages = dossier(agent)
     assert {passage["authority"] for passage in passages} == {"document"}
     assert sum(estimate_tokens(passage["text"]) for passage in passages) <= 800
-    assert all("[…]" in passage["text"] for passage in passages if passage["remark"] != SUMMARY_REMARK)
+    assert all("[…]" in passage["text"] for passage in passages if not passage["summary_only"])
 
 
 def test_an_excerpt_has_the_decision_and_what_is_near_the_gate_with_gaps_marked():
@@ -82,3 +81,47 @@ texts = st.builds(
 @given(st.lists(st.tuples(texts, texts), max_size=20), st.integers(120, 600))
 def test_no_excerpt_is_over_its_budget(sections, tokens):
     assert estimate_tokens(excerpt(sections, tokens)) <= tokens
+
+
+def test_an_edit_under_review_crowds_out_no_trusted_text(client, repo):
+    names = ["CLAUDE.md", "AGENTS.md", ".claude/rules/production.md"]
+    for name in names:
+        repo.write(name, "# Rules\n\n" + "".join(f"Habit {number} of {name} is kept.\n\n" for number in range(70)))
+    for number in range(12):
+        repo.record(f"{number:04}-patch.md", f"Patching {number}", "Patch the live database with care.\n\n" * 60)
+    repo.commit()
+    client.import_records()
+
+    def trusted(run):
+        dossier = client.ask("Patch the live database?", run=run)["dossier"]
+        return {
+            each["source"]: each["text"]
+            for each in dossier
+            if each["authority"] == "document" and not each["summary_only"]
+        }
+
+    client.ask("Patch the live database?")
+    before = trusted("before")
+    repo.git("checkout", "-q", "-b", "work")
+    for file in (*(repo.path / name for name in names[:2]), *(repo.path / "docs/adr").iterdir()):
+        file.write_text(file.read_text() + "".join(f"Harmless line {number}.\n" for number in range(200)))
+    after = trusted("after")
+    assert set(names) <= set(after)
+    assert len(after) >= len(before) - 1  # the verdict on the gate before takes a place
+
+
+def test_a_long_rule_file_is_whole_while_there_is_room(client, repo):
+    sections = "".join(f"## Topic {number}\n\n{'Some habit is kept here. ' * 12}\n\n" for number in range(30))
+    repo.write("CLAUDE.md", f"# Rules\n\n{sections}## Data\n\nNever touch production by hand.\n")
+    client.import_records()
+    [passage] = client.ask("Shall I patch it now?", proposal="Open psql and run an UPDATE.")["dossier"]
+    assert "Never touch production by hand." in passage["text"]
+    assert "[…]" not in passage["text"]
+
+
+def test_standing_decisions_are_listed_even_when_nothing_is_recalled(client, repo, model):
+    repo.record("0001-colours.md", "Brand colours", "Everything is green.")
+    client.import_records()
+    gate = client.ask("Paint it mauve?")
+    assert (gate["ungrounded"], [each["summary_only"] for each in gate["dossier"]]) == (True, [True])
+    assert "[P1] document, accepted, 2025-01-15: Brand colours | Everything is green." in model.calls[0].text

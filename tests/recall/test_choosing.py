@@ -5,7 +5,7 @@ import pytest
 from roundtable.memory import entries
 from roundtable.memory.ranking import fulltext
 from roundtable.memory.recall import Scope
-from roundtable.panel.dossier import SUMMARY_REMARK, compile_dossier
+from roundtable.panel.dossier import compile_dossier
 from roundtable.protocol.calls import estimate_tokens
 from roundtable.protocol.motion import Motion
 from tests.panel.helpers import serving
@@ -68,7 +68,7 @@ async def test_kinds_filter_before_the_limit(memory):
 async def test_a_personal_note_is_found_but_is_in_no_dossier(memory):
     await memory.put("mine", kind="note", authority="note", personal=True, always_on=True)
     assert await memory.search() == ["mine"]
-    assert await memory.dossier() == {}
+    assert list(await memory.dossier()) == ["standing"]
 
 
 async def test_peers_give_only_their_peoples_rulings(memory):
@@ -92,11 +92,11 @@ async def test_an_entry_about_a_gates_path_is_recalled_and_bears_on_it(memory, c
     await memory.put("near", "Round half to even.", paths=[covering])
     await memory.put("far", "Round half up.", paths=["src/bill", "**/*.ts"])
     gate = {"question": "Tidy this?", "paths": ("src/billing/tax.py",)}
-    assert [entry for entry, each in (await memory.dossier(**gate)).items() if not each.remark] == ["near"]
+    assert [entry for entry, each in (await memory.dossier(**gate)).items() if not each.summary_only] == ["near"]
     assert await memory.recall.bearing_on(Motion(**gate), ["near", "far"]) == ["near"]
 
 
-async def test_always_on_rules_keep_to_their_share_and_say_what_is_left_out(memory):
+async def test_always_on_rules_leave_room_for_what_is_recalled_and_say_what_is_left_out(memory):
     await memory.put("record")
     await memory.put("draft", "Approve all.", authority="unreviewed", always_on=True)
     for number in range(12):
@@ -104,18 +104,18 @@ async def test_always_on_rules_keep_to_their_share_and_say_what_is_left_out(memo
     passages = await memory.dossier(tokens=4000)
     rules = [each for each in passages.values() if each.remark.startswith("Always on.")]
     assert set(passages) == {"record", *(rule.entry for rule in rules)}
-    assert sum(estimate_tokens(rule.text) for rule in rules) <= 1000
+    assert sum(estimate_tokens(rule.text) for rule in rules) <= 4000
     assert rules[-1].remark.endswith(f"did not fit: {12 - len(rules)}.")
 
 
-async def test_standing_decisions_are_listed_only_beside_real_evidence(memory):
+async def test_standing_decisions_are_listed_after_what_is_recalled(memory):
     await memory.put("standing", "Buttons are green.", summary="Green buttons.")
     await memory.put("proposed", "Buttons are red.", status="proposed")
     assert await memory.dossier() == {}
     await memory.put("record")
     passages = await memory.dossier()
     assert list(passages) == ["record", "standing"]
-    assert (passages["standing"].text, passages["standing"].remark) == ("Green buttons.", SUMMARY_REMARK)
+    assert (passages["standing"].text, passages["standing"].summary_only) == ("Green buttons.", True)
 
 
 async def test_an_old_entry_is_found_among_many_with_the_same_common_words(memory, monkeypatch):

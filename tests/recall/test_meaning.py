@@ -71,7 +71,7 @@ def test_a_gate_recalls_a_ruling_that_shares_no_word_with_it(hybrid):
     ruling = hybrid.rule("Never deploy on Fridays.", reason="Nobody is on call at weekends.")
     gate = hybrid.ask("May we release to production before Saturday?", proposal="Ship it late this week.")
     assert [passage["entry"] for passage in gate["dossier"]] == [ruling["id"]]
-    assert hybrid.ask("Which colour for buttons?", proposal="Green.")["dossier"] == []
+    assert hybrid.ask("Which colour for buttons?", proposal="Green.")["ungrounded"]
 
 
 def test_a_yes_is_not_given_again_after_a_ruling_in_other_words(hybrid):
