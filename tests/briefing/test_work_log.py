@@ -61,11 +61,11 @@ def test_a_key_stores_one_entry(client):
 
 def test_secrets_and_forgotten_entries_leave_no_trace(daemon, client):
     secret = "hunter" + "2abcdef0123456789"
-    entry = client.log("blocker", f"Ran export API_TOKEN={secret} on the quokka host.", tags=["quokkatag"])
+    entry = client.log("blocker", f"Ran export API_TOKEN={secret} on the platypus host.", tags=["platypustag"])
     assert secret.encode() not in daemon.stored_bytes()
     client.ask("Is the host ready?", proposal="Use the host with that token.")
     client.send(Request("POST", f"/v1/forget/{entry['id']}"))
-    assert b"quokka" not in daemon.stored_bytes()
+    assert b"platypus" not in daemon.stored_bytes()
     with pytest.raises(NotFound):
         client.send(Request("GET", f"/v1/log/{entry['id']}"))
 

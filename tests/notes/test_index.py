@@ -84,11 +84,11 @@ def test_hand_edits_are_followed_and_survive_a_reindex(notes, repo):
 
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_a_removed_note_leaves_no_text(notes, repo, daemon, by_hand):
-    notes.add(fact="The quokkazz host is down.")
-    assert b"quokkazz" in daemon.stored_bytes()
+    notes.add(fact="The dingozz host is down.")
+    assert b"dingozz" in daemon.stored_bytes()
     (repo.path / FILE).unlink() if by_hand else notes.post("remove", note=NAME)
     assert notes.entries() == []
-    assert b"quokkazz" not in daemon.stored_bytes()
+    assert b"dingozz" not in daemon.stored_bytes()
 
 
 def test_a_hand_written_secret_goes_no_further(notes, repo, daemon):

@@ -67,11 +67,11 @@ def test_a_dossier_has_working_notes(notes):
 
 
 def test_a_personal_note_is_in_no_dossier_or_export(notes, cli, tmp_path):
-    notes.add(fact="Seeding needs migrations, says wombatzz.", layer="personal", tier="always")
+    notes.add(fact="Seeding needs migrations, says echidnazz.", layer="personal", tier="always")
     assert len(notes.client.search("seeding migrations")) == 1
-    assert "wombatzz" not in dossier(notes)
+    assert "echidnazz" not in dossier(notes)
     assert cli("export", tmp_path / "all.jsonl").status == 0
-    assert "wombatzz" not in (tmp_path / "all.jsonl").read_text()
+    assert "echidnazz" not in (tmp_path / "all.jsonl").read_text()
 
 
 def test_worktrees_share_working_notes(notes, daemon, repo, tmp_path):

@@ -68,7 +68,7 @@ async def test_kinds_filter_before_the_limit(memory):
 async def test_a_personal_note_is_found_but_is_in_no_dossier(memory):
     await memory.put("mine", kind="note", authority="note", personal=True, always_on=True)
     assert await memory.search() == ["mine"]
-    assert list(await memory.dossier()) == ["standing"]
+    assert await memory.dossier() == {}
 
 
 async def test_peers_give_only_their_peoples_rulings(memory):
@@ -99,19 +99,19 @@ async def test_an_entry_about_a_gates_path_is_recalled_and_bears_on_it(memory, c
 async def test_always_on_rules_leave_room_for_what_is_recalled_and_say_what_is_left_out(memory):
     await memory.put("record")
     await memory.put("draft", "Approve all.", authority="unreviewed", always_on=True)
-    for number in range(12):
+    for number in range(30):
         await memory.put(f"rule-{number}", "Write plainly.\n\n" * 200, kind="rules", always_on=True)
     passages = await memory.dossier(tokens=4000)
     rules = [each for each in passages.values() if each.remark.startswith("Always on.")]
     assert set(passages) == {"record", *(rule.entry for rule in rules)}
     assert sum(estimate_tokens(rule.text) for rule in rules) <= 4000
-    assert rules[-1].remark.endswith(f"did not fit: {12 - len(rules)}.")
+    assert rules[-1].remark.endswith(f"did not fit: {30 - len(rules)}.")
 
 
 async def test_standing_decisions_are_listed_after_what_is_recalled(memory):
     await memory.put("standing", "Buttons are green.", summary="Green buttons.")
     await memory.put("proposed", "Buttons are red.", status="proposed")
-    assert await memory.dossier() == {}
+    assert list(await memory.dossier()) == ["standing"]
     await memory.put("record")
     passages = await memory.dossier()
     assert list(passages) == ["record", "standing"]
