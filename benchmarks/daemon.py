@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import anthropic
@@ -44,8 +45,8 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-def one_gate(records):
-    with rig(records) as ready:
+def one_gate(records, **settings):
+    with rig(records, **settings) as ready:
         sdk = anthropic.Anthropic(base_url=ready.model_url, api_key="not-a-real-key")
 
         def two_bare_calls():
@@ -143,6 +144,7 @@ def _peak_megabytes(pid):
 
 MEASURES = {
     "gate": ("one gate ÷ two bare SDK calls", one_gate),
+    "gate-words": ("the same, with recall by words only", partial(one_gate, ROUNDTABLE_EMBEDDINGS="off")),
     "wake": ("answer given → waiter has it", waking),
     "cli": ("show ID --json ÷ python -c pass", command_line),
     "burst": ("1,000 gates at once", burst),

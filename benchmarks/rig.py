@@ -63,7 +63,7 @@ def rig(records, **settings):
             copied.chmod(0o700)
         repository.write(".roundtable/policy.toml", NO_BUDGET)
         repository.commit()
-        daemon = Daemon(Path(folder, "home"), model_url, ROUNDTABLE_EMBEDDINGS=None, **settings).start()
+        daemon = Daemon(Path(folder, "home"), model_url, **{"ROUNDTABLE_EMBEDDINGS": None} | settings).start()
         try:
             ready = Rig(daemon, repository, model_url, ours)
             ready.client.send(Request("POST", "/v1/policy/confirm", body=ready.client.where))

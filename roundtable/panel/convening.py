@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 import anyio.to_thread
@@ -9,7 +10,7 @@ import anyio.to_thread
 from roundtable.base.errors import InvalidInput, Unavailable
 from roundtable.base.redaction import redact
 from roundtable.gates import view
-from roundtable.gates.repository import Gates
+from roundtable.gates.repository import Gates, now
 from roundtable.memory.recall import Scope
 from roundtable.memory.whole import Memory
 from roundtable.models.catalog import Catalog
@@ -30,6 +31,8 @@ from roundtable.protocol.sitting import widened
 from roundtable.protocol.terms import Briefs, Terms
 from roundtable.store.index import Index
 from roundtable.workspace.checkout import Checkout
+
+_JUST_ASKED = timedelta(seconds=1)  # git need not be asked again
 
 
 class _CannotSit(Exception):
@@ -101,7 +104,7 @@ class Convener:
             raise _CannotSit(failure.fault.kind, f"The {seat} ({spec}) failed: {failure.fault.message}") from None
 
     async def _gather(self, gate: Gate, tokens: int) -> tuple[tuple[Passage, ...], dict[str, Contest], list[Gate]]:
-        checkout = await anyio.to_thread.run_sync(_checkout_of, gate)
+        checkout = await _checkout_of(gate)
         await self.memory.refresh(gate.project, checkout)
         tries = await self.index.read(lambda db: view.earlier_tries(db, gate))
         pinned = await self.gates.load_all(list(tries)[: dossier.MOST_PINNED])
@@ -110,9 +113,14 @@ class Convener:
         return await gatherer.dossier(gate, scope, pinned, checkout, tokens), tries, pinned
 
 
-def _checkout_of(gate: Gate) -> Checkout | None:
-    path = Path(gate.opened.checkout) if gate.opened.checkout else None
-    return Checkout.around(path) if path and path.is_dir() else None
+async def _checkout_of(gate: Gate) -> Checkout | None:
+    opened = gate.opened
+    if opened.checkout is None:
+        return None
+    path = Path(opened.checkout)
+    if opened.head and gate.sequence == 1 and now() - gate.opened_at < _JUST_ASKED:
+        return Checkout(path, True, opened.head, opened.base)
+    return await anyio.to_thread.run_sync(lambda: Checkout.around(path) if path.is_dir() else None)
 
 
 def _briefs(policy: Policy, rules: KindRules) -> Briefs:

@@ -1,5 +1,6 @@
 """What a seat is sent. A function of the gate alone, so a stored sitting gives the same prompts again."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 
 from roundtable.models.interface import Capacity
@@ -9,7 +10,6 @@ from roundtable.protocol.calls import Prompt
 from roundtable.protocol.gate import Gate
 from roundtable.protocol.motion import Motion, Option
 from roundtable.protocol.passage import Authority, Passage
-from roundtable.protocol.values import digest
 
 _AUTHORITIES: dict[Authority, str] = {
     "person": "a person's ruling",
@@ -40,7 +40,7 @@ def prompt_for(gate: Gate, task: Task, capacity: Capacity) -> Prompt:
 
 def fenced(name: str, text: str) -> str:
     """The tag holds a hash of the text, and no text can hold its own hash."""
-    tag = f"{name}-{digest(text)[:16]}"
+    tag = f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
     return f"<{tag}>\n{text}\n</{tag}>"
 
 

@@ -23,6 +23,8 @@ class Opened(Value, frozen=True):
     route: Route
     policy: str
     checkout: str | None = None
+    head: str | None = None  # the checkout's commit
+    base: str | None = None  # and that of its base branch
     checkout_state: str | None = None  # None when it could not be read
 
 

@@ -41,9 +41,10 @@ class _Question:
 
 async def ask(context: Context, request: Ask) -> GateReply:
     rooms = context.rooms
-    place = await locate(context, request, create=True)
-    motion = _motion(request, place)
+    motion = _motion(request)
     rooms.memory.recall.anticipate(motion)
+    place = await locate(context, request, create=True)
+    motion = motion.model_copy(update={"paths": place.relative(request.paths, through_links=True)})
     key = Key(place.project_id, request.key, motion.digest if request.key else "")
     if earlier := await key.used_for(rooms.journal):
         return present(context, await rooms.gates.load(earlier))
@@ -84,6 +85,8 @@ async def _open_or_join(context: Context, question: _Question, key: Key) -> Gate
         route="panel" if place.disputed and route != "human" else route,
         policy=question.policy.hash,
         checkout=str(place.checkout.root) if place.checkout else None,
+        head=place.checkout.head if place.checkout else None,
+        base=place.checkout.base if place.checkout else None,
         checkout_state=question.checkout_state,
     )
     change = Change.opening(place.project_id, opened)
@@ -136,14 +139,13 @@ async def _checkout_state(context: Context, place: Place) -> str | None:
     return digest(states) if all(states) else None
 
 
-def _motion(request: Ask, place: Place) -> Motion:
+def _motion(request: Ask) -> Motion:
     motion = Motion(
         question=request.question,
         proposal=request.proposal if request.proposal and request.proposal.strip() else "",
         options=tuple(Option(id=letter, text=text) for letter, text in zip(OPTION_IDS, request.options, strict=False)),
         kind=request.kind or "general",
         attachments=tuple(Attachment(name=each.name, text=each.text) for each in request.attachments),
-        paths=place.relative(request.paths, through_links=True),
         topics=tuple(request.topics),
         irreversible=request.irreversible,
         run=request.run,
