@@ -31,7 +31,7 @@ def restore(session: Session, file: Path) -> None:
 def reindex(session: Session) -> None:
     """Build the index again from the journal."""
     counts = session.client.send(Request("POST", "/v1/reindex", seconds=None))
-    said = f"Indexed {count(counts['gates'], 'gate')}; memory has {counts['entries']:,} records and decisions."
+    said = f"Indexed {count(counts['gates'], 'gate')}; memory has {counts['entries']:,} entries."
     session.emit(counts, lambda screen, _: screen.line(said))
 
 

@@ -10,7 +10,6 @@ from roundtable.api.replies import Check
 from roundtable.api.requests import Where
 from roundtable.base import limits
 from roundtable.base.errors import RoundtableError
-from roundtable.memory import entries
 from roundtable.models.interface import ModelFailure
 from roundtable.service.configuring import standing_at
 from roundtable.service.context import Context
@@ -78,11 +77,11 @@ async def _project(place: Place) -> Finding:
 
 
 async def _memory(context: Context, place: Place) -> Finding:
-    known = await context.rooms.index.read(lambda db: entries.listings(db, place.project_id))
-    records = sum(entry.kind == "record" for entry in known)
+    query = "SELECT kind, count(*) FROM entries WHERE project = ? GROUP BY kind ORDER BY 2 DESC"
+    known = await context.rooms.index.read(lambda db: db.execute(query, [place.project_id]).fetchall())
     if not known:
         return "warning", "empty, so verdicts will be ungrounded; run `roundtable import`"
-    return "ok", f"{records:,} records and {len(known) - records:,} decisions"
+    return "ok", ", ".join(f"{kind} {number:,}" for kind, number in known)
 
 
 async def _recall(context: Context) -> Finding:
