@@ -85,12 +85,14 @@ def test_why_takes_a_path(cli, client, repo):
     assert client.why(path="src/billing")["standing"]["entry"]["id"] == rule["id"]
 
 
-def test_why_can_cover_every_project(daemon, client):
+def test_why_can_cover_every_project(new_daemon, repo):
+    daemon = new_daemon().start()
+    client = daemon.client(repo.path)
     client.rule("Narwhal logs are kept a week.", reason="Disk is dear.")
     daemon.client(project="narwhal-two").rule("Narwhal logs are kept a year.", reason="The auditors ask.")
     assert client.why("narwhal logs")["elsewhere"] == []
     why = client.why("narwhal logs", all_projects=True)
-    assert {each["reasons"] for each in (why["standing"], *why["elsewhere"])} >= {"Disk is dear.", "The auditors ask."}
+    assert {each["reasons"] for each in (why["standing"], *why["elsewhere"])} == {"Disk is dear.", "The auditors ask."}
 
 
 def test_decisions_get_topics(cli, client):
